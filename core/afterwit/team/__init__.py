@@ -1,0 +1,1 @@
+"""Membership, sharing and sync through a FalkorDB server."""

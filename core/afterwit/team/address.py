@@ -1,0 +1,92 @@
+"""Where a team's server is, and how to log in to it."""
+
+import ipaddress
+import ssl
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+import msgspec
+
+from afterwit.model.errors import BadInput
+
+DEFAULT_PORT = 6379
+_USES_TLS = {"falkor": False, "redis": False, "falkors": True, "rediss": True}
+_EXPECTED = "Write it as redis://:PASSWORD@HOST:PORT, or rediss://… for TLS."
+
+
+class Address(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Printing an address never shows its password; only `url()` does."""
+
+    host: str
+    port: int = DEFAULT_PORT
+    tls: bool = False
+    user: str = ""
+    password: str = ""
+    authority: str = ""  # PEM certificates to trust besides the system's
+
+    def __str__(self) -> str:
+        return self._with_login("")
+
+    def __repr__(self) -> str:
+        return f"Address({self})"
+
+    def url(self) -> str:
+        if not self.password:
+            return str(self)
+        return self._with_login(f"{quote(self.user, safe='')}:{quote(self.password, safe='')}@")
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    def _with_login(self, login: str) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'rediss' if self.tls else 'redis'}://{login}{host}:{self.port}"
+
+
+def parse_address(url: str, authority_file: Path | None = None) -> Address:
+    # No message quotes the URL: it may hold a password.
+    try:
+        parts = urlsplit(url.strip())
+        port = parts.port
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        raise BadInput(
+            f"The server URL has a malformed host or port. {_EXPECTED} "
+            "In a password, write / as %2F, ? as %3F and # as %23."
+        ) from None
+    if parts.scheme not in _USES_TLS or not parts.hostname:
+        raise BadInput(f"That is not a FalkorDB server URL. {_EXPECTED}")
+    if parts.path not in ("", "/", "/0") or parts.query or parts.fragment:
+        raise BadInput(f"The server URL must end after its port. {_EXPECTED}")
+    tls = _USES_TLS[parts.scheme]
+    if authority_file and not tls:
+        raise BadInput("A certificate is only used with TLS. Start the URL with rediss://.")
+    return Address(
+        host=parts.hostname,
+        port=DEFAULT_PORT if port is None else port,
+        tls=tls,
+        user=unquote(parts.username or ""),
+        password=unquote(parts.password or ""),
+        authority=read_certificates(authority_file) if authority_file else "",
+    )
+
+
+def read_certificates(path: Path) -> str:
+    """The certificates of a PEM file, and never a key beside them: they travel in invites."""
+    try:
+        text = path.read_text(encoding="ascii", errors="ignore")
+    except OSError as error:
+        raise BadInput(f"Cannot read the certificate {path}: {error.strerror}.") from None
+    found = "".join(
+        f"{ssl.PEM_HEADER}{block.partition(ssl.PEM_FOOTER)[0]}{ssl.PEM_FOOTER}\n"
+        for block in text.split(ssl.PEM_HEADER)[1:]
+    )
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=found)
+    except (ssl.SSLError, ValueError):
+        raise BadInput(f"{path} holds no certificate in PEM format.") from None
+    return found

@@ -1,0 +1,43 @@
+"""An invite: one line that says which team to ask, and how to reach its server."""
+
+import base64
+import re
+import zlib
+
+import msgspec
+
+from afterwit.model.errors import BadInput
+from afterwit.team.address import Address
+
+FORMAT = 1
+_CODE = re.compile(r"afterwit-invite-(\d{1,4})-(.*)")
+_MOST_BYTES = 1 << 20
+
+
+class Invite(msgspec.Struct, frozen=True):
+    team: str  # derived from the founder's key, so a server cannot pass off another team
+    server: Address
+
+    def code(self) -> str:
+        packed = zlib.compress(msgspec.json.encode(self), level=9)
+        return f"afterwit-invite-{FORMAT}-{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+
+
+def parse_invite(code: str) -> Invite:
+    # Mail and chat programs wrap long lines and add quotes.
+    found = _CODE.fullmatch("".join(code.split()).strip("\"'`<>"))
+    if not found:
+        raise BadInput(
+            "That is not an invite. An invite is one line that starts with “afterwit-invite-”; "
+            "a member prints it with `afterwit team invite`."
+        )
+    if int(found[1]) > FORMAT:
+        raise BadInput("This invite comes from a newer Afterwit. Update Afterwit, then join.")
+    unpacker = zlib.decompressobj()
+    try:
+        text = unpacker.decompress(base64.urlsafe_b64decode(found[2] + "=="), _MOST_BYTES)
+        if unpacker.eof:  # zlib has checked its checksum
+            return msgspec.json.decode(text, type=Invite)
+    except (ValueError, zlib.error, msgspec.DecodeError):
+        pass
+    raise BadInput("This invite is damaged or cut short. Copy the whole line again.")
