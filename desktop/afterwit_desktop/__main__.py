@@ -1,0 +1,3 @@
+from afterwit_desktop.launch import main
+
+main()

@@ -1,0 +1,1 @@
+"""One record: its page, its actions, and the form that records a failure."""

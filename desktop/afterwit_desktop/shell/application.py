@@ -1,0 +1,147 @@
+"""From parsed arguments to a running window."""
+
+import gc
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import (
+    QMessageLogContext,
+    QTimer,
+    QtMsgType,
+    qInstallMessageHandler,
+)
+from PySide6.QtWidgets import QApplication
+
+from afterwit import AfterwitError, BadInput, Failed, Memory, StoreDamaged
+from afterwit_desktop.feature import Feature
+from afterwit_desktop.features import load_features
+from afterwit_desktop.links import record_in
+from afterwit_desktop.shell.crashes import CrashReporter, log_file
+from afterwit_desktop.shell.garbage import collect_on_ui_thread
+from afterwit_desktop.shell.instance import Instance, Request
+from afterwit_desktop.shell.screenshot import wait_until_settled
+from afterwit_desktop.shell.tray import Tray
+from afterwit_desktop.shell.window import MainWindow
+from afterwit_desktop.theme.look import theme
+from afterwit_desktop.widgets.dialogs import Dialog
+
+# The UI thread asks for the interpreter's lock many times a frame, and waits this long each time.
+SWITCH_INTERVAL = 0.0005
+BACKGROUND_DELAY_MS = 500
+
+
+def run(options: Namespace) -> None:
+    application = _start_qt()
+    record = record_in(options.link) or options.link
+    request = Request(options.view, options.search, record, options.theme)
+    if options.screenshot:
+        _save_picture(request, options.size, options.screenshot)
+        return
+    features = load_features()
+    memory = _open_store(features, options.theme)
+    instance = Instance(memory.home)
+    if not instance.claim():
+        if not instance.hand_over(request):
+            raise Failed("This store is open in a window that does not answer. Close that first.")
+        return
+    reporter = CrashReporter(memory.home)
+    reporter.install()
+    window = _open_window(memory, features, request, options.size)
+    instance.requested.connect(lambda later: show_request(window, later))
+    window.session.closing.connect(instance.release)
+    window.session.closing.connect(application.quit)
+    Tray(window)
+    QTimer.singleShot(BACKGROUND_DELAY_MS, window, window.start_background)
+    gc.freeze()  # what exists by now lives for good, and need not be scanned again
+    application.exec()
+    memory.close()
+
+
+def show_request(window: MainWindow, request: Request) -> None:
+    session = window.session
+    if request.theme:
+        theme.choose(request.theme)
+    if request.search or not session.navigation.place.view:
+        session.go("search", request.search)
+    if request.view and request.view != session.navigation.place.view:
+        session.go(request.view)
+    if request.record:
+        session.open_record(request.record)
+    window.come_forward()
+
+
+def _start_qt() -> QApplication:
+    qInstallMessageHandler(_explain_fatal_message)
+    application = QApplication(["afterwit"])
+    qInstallMessageHandler(None)
+    application.setApplicationName("Afterwit")
+    application.setDesktopFileName("afterwit")
+    collect_on_ui_thread(application)
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    return application
+
+
+def _explain_fatal_message(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
+    """Qt aborts, with a core dump, when it cannot reach the display."""
+    if kind != QtMsgType.QtFatalMsg:
+        print(message, file=sys.stderr)
+        return
+    print(
+        "afterwit-desktop: The display could not be opened. Check DISPLAY, or run\n"
+        "`python3 packaging/bootstrap.py run`, which installs or names missing system libraries.",
+        file=sys.stderr,
+        flush=True,
+    )
+    os._exit(1)
+
+
+def _open_store(features: Sequence[Feature], look: str) -> Memory:
+    memory = Memory()
+    try:
+        memory.status(digests=False)
+    except AfterwitError as error:
+        memory.close()
+        theme.choose(look)
+        rescue = next((feature.rescue for feature in features if feature.rescue), None)
+        if not (isinstance(error, StoreDamaged) and rescue):
+            dialog = Dialog(None, "Afterwit cannot open its store", str(error))
+            dialog.cancel_button.setText("Quit")
+            dialog.exec()
+        elif rescue(memory.home, str(error)):
+            return _open_store(features, look)
+        raise
+    return memory
+
+
+def _open_window(
+    memory: Memory, features: Sequence[Feature], request: Request, size: tuple[int, int] | None
+) -> MainWindow:
+    window = MainWindow(memory, features, request.theme)
+    if size:
+        window.resize(*size)
+    show_request(window, request)
+    return window
+
+
+def _save_picture(request: Request, size: tuple[int, int] | None, file: Path) -> None:
+    if not file.parent.is_dir() or file.is_dir():
+        raise BadInput(
+            f"The screenshot cannot be saved as {file}. Name a file in a folder that exists."
+        )
+    with Memory() as memory:
+        memory.status(digests=False)
+        reporter = CrashReporter(memory.home)
+        reporter.install()
+        window = _open_window(memory, load_features(), request, size)
+        loaded = wait_until_settled(window)
+        saved = window.grab().save(str(file), "PNG")
+        window.session.close()
+    if not saved:
+        raise Failed(f"The screenshot could not be written to {file}.")
+    if reporter.count:
+        raise Failed(f"The window met an error. See {log_file(memory.home)}.")
+    if not loaded:
+        raise Failed("The view did not finish loading. The screenshot shows how far it got.")

@@ -1,0 +1,25 @@
+"""Collects Python's garbage on the UI thread only.
+
+Left alone, the collector runs on whichever thread allocates, and destroying a Qt object on a
+worker thread crashes the process.
+"""
+
+import gc
+
+from PySide6.QtCore import QObject, QTimer
+
+INTERVAL_MS = 200
+
+
+def collect_on_ui_thread(parent: QObject) -> None:
+    gc.disable()
+    timer = QTimer(parent, interval=INTERVAL_MS)
+    timer.timeout.connect(_collect_if_due)
+    timer.start()
+
+
+def _collect_if_due() -> None:
+    counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
+    due = [generation for generation, (count, limit) in enumerate(counts) if count > limit]
+    if due:
+        gc.collect(max(due))

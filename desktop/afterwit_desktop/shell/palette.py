@@ -1,0 +1,130 @@
+"""The command palette: every command, the selection's actions and records, by typing."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QDialog, QFrame
+
+from afterwit.api.records import Details
+from afterwit_desktop.record.actions import actions_for
+from afterwit_desktop.session import Session
+from afterwit_desktop.theme.icons import icon
+from afterwit_desktop.widgets.controls import TextField
+from afterwit_desktop.widgets.labels import IconLabel
+from afterwit_desktop.widgets.layout import Divider, column, row
+from afterwit_desktop.widgets.rows import Row, RowList
+from afterwit_desktop.widgets.wording import one_line
+
+_STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_PageDown: 8, Qt.Key.Key_PageUp: -8}
+
+
+def open_palette(session: Session) -> None:
+    Palette(session).show()
+
+
+def shortcut_text(shortcut: str) -> str:
+    return QKeySequence(shortcut).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+def fit(title: str, typed: str) -> int:
+    """How well a title fits what was typed, from 0 (not at all) to 3."""
+    title, words = title.casefold(), typed.casefold().split()
+    if title.startswith(" ".join(words)):
+        return 3
+    if all(any(part.startswith(word) for part in title.split()) for word in words):
+        return 2
+    initials = "".join(part[0] for part in title.split())
+    return int(all(word in title for word in words) or initials.startswith("".join(words)))
+
+
+class Palette(QDialog):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.window, Qt.WindowType.Popup)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAccessibleName("Command palette")
+        self._session = session
+        self._entries: list[tuple[Row, Callable[[], object]]] = [
+            (
+                Row(
+                    each.name,
+                    each.title,
+                    icon=each.icon or "chevron-right",
+                    trailing=shortcut_text(each.shortcut),
+                ),
+                partial(each.run, session),
+            )
+            for feature in session.features
+            for each in feature.commands
+            if each.listed and each.name != "palette" and (each.name != "undo" or session.can_undo)
+        ]
+        self._shown = self._entries
+        self.field = TextField("Command", "Type a command, or something to search for")
+        self.field.setObjectName("bare")
+        self.list = RowList("Commands", lines=1)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        frame = QFrame()
+        frame.setObjectName("floating")
+        top = row(IconLabel(icon("search", "faint"), 18), self.field, margins=(16, 10))
+        frame.setLayout(column(top, Divider(), self.list, spacing=0))
+        self.setLayout(column(frame))
+        self.resize(600, 400)
+        self.move(session.window.geometry().center().x() - 300, session.window.y() + 110)
+        self.field.installEventFilter(self)
+        self.field.textChanged.connect(self._filter)
+        self.field.returnPressed.connect(self._run_selected)
+        self.list.clicked.connect(self._run_selected)
+        self.field.setFocus()
+        self._filter()
+        self._offer_record_actions()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if pressed and isinstance(event, QKeyEvent) and event.key() in _STEPS:
+            self.list.step(_STEPS[Qt.Key(event.key())])
+            return True
+        return False
+
+    def _offer_record_actions(self) -> None:
+        session, ids = self._session, self._session.selection.ids
+
+        def offer(records: list[Details]) -> None:
+            about = (
+                one_line(records[0].stored.record.title, 36)
+                if len(ids) == 1
+                else f"{len(ids)} selected"
+            )
+            self._entries += [
+                (
+                    Row(
+                        action.name,
+                        action.title,
+                        icon=action.icon or "chevron-right",
+                        trailing=about,
+                    ),
+                    partial(action.run, session, ids),
+                )
+                for action in actions_for(session, records)
+            ]
+            self._filter()
+
+        if ids:
+            session.read(
+                self, lambda memory: [memory.show(id) for id in ids], offer, lambda _: None
+            )
+
+    def _filter(self) -> None:
+        typed = self.field.text().strip()
+        fitting = [entry for entry in self._entries if fit(entry[0].title, typed)]
+        self._shown = sorted(fitting, key=lambda entry: -fit(entry[0].title, typed))
+        if typed:
+            search = Row("search-for", f"Search for “{typed}”", icon="search")
+            self._shown.append((search, partial(self._session.go, "search", typed)))
+        self.list.set_rows([shown for shown, _ in self._shown])
+        self.list.select([self._shown[0][0].id])
+
+    def _run_selected(self) -> None:
+        run = self._shown[self.list.currentIndex().row()][1]
+        self.close()
+        run()

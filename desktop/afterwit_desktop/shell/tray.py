@@ -1,0 +1,30 @@
+"""The tray icon, from which one searches for whatever is on the clipboard."""
+
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon
+
+from afterwit_desktop.shell.window import MainWindow
+from afterwit_desktop.theme.icons import app_icon
+
+
+class Tray(QSystemTrayIcon):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(app_icon(), window)
+        self._window = window
+        self.setToolTip("Afterwit")
+        menu = QMenu(window)
+        menu.addAction("Search the clipboard", lambda: self._invoke("search-clipboard"))
+        menu.addAction("Record a failure…", lambda: self._invoke("remember"))
+        menu.addSeparator()
+        menu.addAction("Show Afterwit", window.come_forward)
+        menu.addAction("Quit", window.close)
+        self.setContextMenu(menu)
+        self.activated.connect(self._activate)
+        self.setVisible(bool(window.session.settings.value("tray", True, bool)))
+
+    def _invoke(self, command: str) -> None:
+        self._window.come_forward()
+        self._window.session.invoke(command)
+
+    def _activate(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason == QSystemTrayIcon.ActivationReason.Trigger:
+            self._window.come_forward()

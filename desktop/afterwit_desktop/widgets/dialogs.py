@@ -1,0 +1,92 @@
+"""Dialogs. They open with `open()`, never block, and delete themselves when closed."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+
+from afterwit_desktop.widgets.controls import Button, ButtonKind, TextField
+from afterwit_desktop.widgets.labels import Label
+from afterwit_desktop.widgets.layout import STRETCH, column, row
+from afterwit_desktop.widgets.surfaces import Banner
+
+
+def field(label: str, editor: QWidget, hint: str = "") -> QVBoxLayout:
+    """An editor under its label, with a hint below."""
+    if not editor.accessibleName():
+        editor.setAccessibleName(label)
+    editor.setAccessibleDescription(hint)
+    notes = [Label(hint, "caption", wrap=True)] if hint else []
+    return column(Label(label, "section"), editor, *notes, spacing=5)
+
+
+class Dialog(QDialog):
+    """A title, a `body` column, a `banner` for errors, and a `footer` of buttons."""
+
+    def __init__(
+        self, parent: QWidget | None, title: str, text: str = "", *, width: int = 480
+    ) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.body = column(spacing=14)
+        self.banner = Banner()
+        self.cancel_button = Button("Cancel", self.reject)
+        self.footer = row(STRETCH, self.cancel_button)
+        notes = [Label(text, "muted", wrap=True, selectable=True)] if text else []
+        heading = column(Label(title, "heading", wrap=True), *notes, spacing=6)
+        parts = (heading, self.body, self.banner, self.footer)
+        self.setLayout(column(*parts, spacing=16, margins=(24, 20), grow=self.body))
+
+    def add_button(
+        self, text: str, on_click: Callable[[], object], kind: ButtonKind = "primary"
+    ) -> Button:
+        """Add a button at the right. Enter, or Ctrl+Enter in a text area, presses a primary one."""
+        button = Button(text, on_click, kind=kind)
+        self.footer.addWidget(button)
+        if kind == "primary":
+            button.setDefault(True)
+            QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(button.click)
+        return button
+
+
+def confirm(
+    parent: QWidget | None,
+    title: str,
+    text: str,
+    action: str,
+    on_yes: Callable[[], object],
+    *,
+    danger: bool = False,
+) -> Dialog:
+    dialog = Dialog(parent, title, text, width=440)
+    dialog.add_button(action, dialog.accept, "danger" if danger else "primary")
+    dialog.accepted.connect(on_yes)
+    dialog.open()
+    return dialog
+
+
+def ask_text(
+    parent: QWidget | None,
+    title: str,
+    label: str,
+    action: str,
+    on_text: Callable[[str], object],
+    *,
+    initial: str = "",
+) -> Dialog:
+    """Ask for one line that is not blank."""
+    dialog = Dialog(parent, title, width=440)
+    editor = TextField(label)
+    dialog.body.addLayout(field(label, editor))
+    button = dialog.add_button(action, dialog.accept)
+    button.setEnabled(False)
+    editor.textChanged.connect(lambda text: button.setEnabled(bool(text.strip())))
+    editor.setText(initial)
+    editor.selectAll()
+    editor.setFocus()
+    dialog.accepted.connect(lambda: on_text(editor.text().strip()))
+    dialog.open()
+    return dialog

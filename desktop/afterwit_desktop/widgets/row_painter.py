@@ -1,0 +1,137 @@
+"""What a list row holds, and how it is painted."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from afterwit_desktop.theme import icons
+from afterwit_desktop.theme.colors import Tone
+from afterwit_desktop.theme.look import font, theme
+from afterwit_desktop.widgets.wording import one_line
+
+LINE = 20
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    title: str
+    detail: str = ""
+    icon: str = ""  # a node kind's icon takes that kind's colour
+    icon_color: str = ""
+    badges: tuple[tuple[str, Tone], ...] = ()
+    meta: str = ""  # after the badges, in a list of three lines
+    trailing: str = ""  # at the right of the title: a time, a score, a shortcut
+    marks: tuple[str, ...] = ()  # words to mark in the title and the detail
+    dimmed: bool = False
+    tooltip: str = ""
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, parent: QWidget, lines: int, row_at: Callable[[int], Row]) -> None:
+        super().__init__(parent)
+        self._lines = lines
+        self._row_at = row_at
+        self._padding = 6 if lines == 1 else 8
+        self.height = lines * LINE + 2 * self._padding + 2
+        self._title, self._small, self._badge = font(13, 500), font(12), font(11, 500)
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        return QSize(40, self.height)
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        row, area = self._row_at(index.row()), option.rect.adjusted(0, 1, 0, -1)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            _fill(painter, area, theme.colors.selected, 7)
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            _fill(painter, area, theme.colors.hover, 7)
+        line = QRect(area.left() + 10, area.top() + self._padding, area.width() - 20, LINE)
+        if row.icon:
+            color = row.icon_color or (row.icon if row.icon in theme.colors.kinds else "muted")
+            icons.icon(row.icon, color).paint(painter, QRect(line.left(), line.top() + 2, 16, 16))
+            line.setLeft(line.left() + 26)
+        self._paint_lines(painter, row, line)
+        painter.restore()
+
+    def _paint_lines(self, painter: QPainter, row: Row, line: QRect) -> None:
+        colors = theme.colors
+        title, detail = QRect(line), line.translated(0, LINE)
+        if row.trailing:
+            width = QFontMetrics(self._small).horizontalAdvance(row.trailing) + 2
+            place = QRect(title.right() - width + 1, title.top(), width, LINE)
+            _write(painter, place, row.trailing, self._small, colors.muted)
+            title.setRight(place.left() - 10)
+        if self._lines == 3:
+            meta = line.translated(0, 2 * LINE + 1)
+            meta.setLeft(self._paint_badges(painter, row, meta))
+            _write(painter, meta, row.meta, self._small, colors.muted)
+        elif row.badges:
+            beside = title if self._lines == 1 else detail
+            width = sum(self._badge_width(text) + 5 for text, _ in row.badges) - 5
+            place = QRect(beside.right() - width + 1, beside.top(), width, LINE)
+            self._paint_badges(painter, row, place)
+            beside.setRight(place.left() - 8)
+        ink = colors.muted if row.dimmed else colors.text
+        _write(painter, title, row.title, self._title, ink, row.marks)
+        if self._lines > 1:
+            _write(painter, detail, row.detail, self._small, colors.muted, row.marks)
+
+    def _badge_width(self, text: str) -> int:
+        return QFontMetrics(self._badge).horizontalAdvance(text) + 12
+
+    def _paint_badges(self, painter: QPainter, row: Row, line: QRect) -> int:
+        left = line.left()
+        for text, tone in row.badges:
+            place = QRect(left, line.top() + 1, self._badge_width(text), LINE - 2)
+            if place.right() > line.right():
+                break
+            _fill(painter, place, theme.colors.soft(tone), 5)
+            painter.setFont(self._badge)
+            painter.setPen(QColor(theme.colors.ink(tone)))
+            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+            left = place.right() + 6
+        return left
+
+
+def marked_spans(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
+    """Where the words are in the text, as whole words or as parts of an identifier."""
+    longest_first = sorted(filter(None, words), key=len, reverse=True)
+    if not longest_first:
+        return []
+    start = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?=[^\x00-\x7f]))"
+    pattern = start + "(?i:" + "|".join(map(re.escape, longest_first)) + ")"
+    return [match.span() for match in re.finditer(pattern, text)]
+
+
+def _fill(painter: QPainter, area: QRect, color: str, radius: int) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(color))
+    painter.drawRoundedRect(area, radius, radius)
+
+
+def _write(
+    painter: QPainter, area: QRect, text: str, face: QFont, color: str, marks: tuple[str, ...] = ()
+) -> None:
+    metrics = QFontMetrics(face)
+    shown = metrics.elidedText(one_line(text, 300), Qt.TextElideMode.ElideRight, area.width())
+    for start, end in marked_spans(shown, marks):
+        left = area.left() + metrics.horizontalAdvance(shown[:start])
+        width = metrics.horizontalAdvance(shown[start:end])
+        _fill(painter, QRect(left - 1, area.top() + 2, width + 2, LINE - 4), theme.colors.mark, 3)
+    painter.setFont(face)
+    painter.setPen(QColor(color))
+    painter.drawText(area, _LEFT, shown)
