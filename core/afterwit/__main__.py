@@ -1,0 +1,3 @@
+from afterwit.cli.launch import main
+
+main()

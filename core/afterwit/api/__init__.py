@@ -1,0 +1,1 @@
+"""The types that `Memory` takes and returns, one module for each area."""

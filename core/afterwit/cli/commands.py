@@ -1,0 +1,117 @@
+"""The table of commands, and the one place that turns an error into a message and a status."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from afterwit import __version__
+from afterwit.cli import console
+from afterwit.model.errors import AfterwitError, BadInput, Cancelled, Failed
+
+# Heading, then module, then the names of the click commands in it.
+SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Find and record": {
+        "search": ("search", "recall"),
+        "records": ("show", "remember"),
+        "demo": ("demo",),
+    },
+    "Curate": {
+        "review": ("review", "cluster", "outcome", "purge"),
+        "curation": ("lesson", "undo"),
+        "insights": ("digest",),
+    },
+    "Prove": {"runs": ("run", "verify")},
+    "Work as a team": {"team": ("team", "share", "sync", "server")},
+    "Bring in and take out": {"exchange": ("import", "export"), "backup": ("backup",)},
+    "Coding agents": {"agents": ("install", "uninstall", "mcp", "hook", "rules", "completion")},
+    "Gemini": {"assist": ("solve", "mentor", "reflect", "gemini")},
+    "Maintain": {
+        "health": ("doctor", "metrics"),
+        "records": ("store-status",),
+        "search": ("index", "adapters"),
+    },
+}
+_MODULES = {
+    name: module
+    for modules in SECTIONS.values()
+    for module, names in modules.items()
+    for name in names
+}
+_ALWAYS_JSON = (["remember"], ["recall"], ["outcome"], ["cluster"])
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that is called."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"afterwit.cli.{_MODULES[cmd_name]}")
+        commands = [value for value in vars(module).values() if isinstance(value, click.Command)]
+        nested = [c for g in commands if isinstance(g, click.Group) for c in g.commands.values()]
+        return next(c for c in commands if c.name == cmd_name and c not in nested)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, modules in SECTIONS.items():
+            commands = [self.get_command(ctx, name) for names in modules.values() for name in names]
+            rows = [(f"{c.name:12}", c.get_short_help_str(80)) for c in commands if c]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+@click.group("afterwit", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="afterwit")
+def afterwit() -> None:
+    """A team's memory of what went wrong and what fixed it.
+
+    AFTERWIT_HOME picks the store. Exit status: 0 done, 1 failed, 2 bad input.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    console.tolerate_any_text()
+    try:
+        status = afterwit.main(arguments, "afterwit", standalone_mode=False)
+        sys.stdout.flush()
+        return status if isinstance(status, int) else 0
+    except click.ClickException as error:
+        error.show()
+        if _wants_json(arguments):
+            console.print_json(console.error_json(BadInput(error.format_message())))
+        return error.exit_code
+    except click.Abort:
+        return _report(Cancelled(), arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        return _report(_explained(error), arguments)
+
+
+def _wants_json(arguments: Sequence[str]) -> bool:
+    own = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    return own[:1] in _ALWAYS_JSON or "--json" in own
+
+
+def _report(error: AfterwitError, arguments: Sequence[str]) -> int:
+    if _wants_json(arguments):
+        console.print_json(console.error_json(error))
+    console.note(f"Error: {error}")
+    return error.exit_status
+
+
+def _explained(error: Exception) -> AfterwitError:
+    if isinstance(error, AfterwitError):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        return Failed(f"{error.filename or 'The system'}: {error.strerror}.")
+    from afterwit.store.faults import explain_fault
+    from afterwit.store.home import Home
+
+    return explain_fault(error, Home.locate())

@@ -1,0 +1,160 @@
+"""What commands share: the store, JSON in and out, text for people, and progress bars."""
+
+import io
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+import msgspec
+
+from afterwit.memory import Memory
+from afterwit.model.errors import AfterwitError, BadInput
+from afterwit.model.progress import Progress
+
+MAX_REQUEST_BYTES = 8_000_000
+
+# Stored text must not move the cursor, retitle the window or reorder what is on the screen.
+_CONTROL = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+
+
+def open_memory() -> Memory:
+    """The store of AFTERWIT_HOME, closed when the command ends."""
+    return click.get_current_context().with_resource(Memory())
+
+
+def tolerate_any_text() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+def printable(text: str) -> str:
+    """For stored text that goes to a terminal."""
+    return _CONTROL.sub("", text)
+
+
+def say(text: str = "", **style: Any) -> None:
+    """A line for people on standard output. `style` is that of `click.style`."""
+    click.secho(printable(text), **style)
+
+
+def note(text: str, **style: Any) -> None:
+    """A line on standard error, which leaves standard output to the answer."""
+    click.secho(printable(text), err=True, **style)
+
+
+def print_table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> None:
+    cells = [[" ".join(printable(str(cell)).split()) for cell in row] for row in rows]
+    lines = [list(header), *cells] if header else cells
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
+        say(text.rstrip(), bold=True if header and number == 0 else None)
+
+
+def print_json(value: object) -> None:
+    """One line of UTF-8, flushed, so that `--jsonl` works as a conversation."""
+    click.echo(msgspec.json.encode(value))
+
+
+def error_json(error: AfterwitError) -> dict[str, Any]:
+    """`retryable` says that the request can succeed once it is corrected."""
+    message = str(error).encode(errors="replace").decode()
+    answer = {"error": message, "retryable": isinstance(error, BadInput)}
+    return (
+        answer | {"field": error.field} if isinstance(error, BadInput) and error.field else answer
+    )
+
+
+def read_text() -> str:
+    """Standard input. Of more than the limit the end is kept, where a log has its error."""
+    kept = b""
+    while chunk := sys.stdin.buffer.read(MAX_REQUEST_BYTES):
+        kept = (kept + chunk)[-MAX_REQUEST_BYTES:]
+    is_utf16 = kept[:2] in (b"\xff\xfe", b"\xfe\xff")
+    return kept.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+
+
+def read_request() -> dict[str, Any]:
+    """One JSON object from standard input."""
+    if sys.stdin.isatty():
+        note("Reading one JSON object from standard input. End it with Ctrl-D.")
+    return _parse(sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1))
+
+
+def answer_lines(answer: Callable[[dict[str, Any]], object], on_error: dict[str, Any]) -> None:
+    """One answer for each line of standard input, so that answers and requests stay in step.
+
+    A bad line gets its error, with the fields of `on_error`, and the exit status is then 2.
+    """
+    status = 0
+    for line in sys.stdin.buffer:
+        if not line.strip():
+            continue
+        try:
+            print_json(answer(_parse(line)))
+        except BadInput as error:
+            print_json(on_error | error_json(error))
+            status = error.exit_status
+    if status:
+        click.get_current_context().exit(status)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal's standard error; elsewhere one line for each stage."""
+    if not sys.stderr.isatty():
+        stages: set[str] = set()
+
+        def announce(stage: str, done: int, total: int) -> None:
+            if stage not in stages:
+                stages.add(stage)
+                note(f"{stage}…")
+
+        yield announce
+        return
+
+    from rich import console, progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    screen = console.Console(stderr=True)
+    with progress.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def advance(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                while tasks:
+                    bar.remove_task(tasks.popitem()[1])
+                tasks[stage] = bar.add_task(printable(stage), total=total or None)
+            bar.update(tasks[stage], completed=done, total=total or None)
+
+        yield advance
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    if len(content) > MAX_REQUEST_BYTES:
+        raise BadInput(f"The request is over {MAX_REQUEST_BYTES:,} bytes. Shorten it and retry.")
+    if not content.strip():
+        raise BadInput("Standard input is empty. Send one JSON object; --help has an example.")
+    try:
+        request = json.loads(content, strict=False)
+    except RecursionError as error:
+        raise BadInput("The request is nested too deeply. Send one plain JSON object.") from error
+    except ValueError as error:
+        raise BadInput(f"The request is not JSON ({error}). Correct it and retry.") from error
+    if not isinstance(request, dict):
+        raise BadInput("The request must be one JSON object. Correct it and retry.")
+    return request

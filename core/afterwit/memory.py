@@ -1,0 +1,212 @@
+"""The public API: one object that the desktop, the command line and agents all go through."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from afterwit.model.progress import Progress, no_progress
+from afterwit.store.home import Home
+
+# Each area is imported on first use, so that a recall never pays for Gemini or FalkorDB.
+if TYPE_CHECKING:
+    from afterwit.assist.service import Assistant
+    from afterwit.exchange.service import Exchange
+    from afterwit.insights.service import Insights
+    from afterwit.model.qualification import Case
+    from afterwit.recording.service import RememberAnswer
+    from afterwit.review.service import Review
+    from afterwit.sandbox.service import Runs
+    from afterwit.search.service import (
+        Finder,
+        IndexStatus,
+        RecallAnswer,
+        RecallRequest,
+        SearchAnswer,
+        SearchFilters,
+    )
+    from afterwit.store.backups.service import Backups
+    from afterwit.store.details import Details
+    from afterwit.store.status import StoreStatus
+    from afterwit.store.store import Store
+    from afterwit.team.service import Team
+
+
+class Memory:
+    """A store of failures and lessons. Threads may share one, and processes may share a folder.
+
+    `home` defaults to `AFTERWIT_HOME`, else the platform's data folder. Nothing is opened until
+    it is needed, so `backups` works on a damaged store.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
+        self._home = Home.locate(home)
+        self._parts: dict[str, Any] = {}
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes the files. A later call opens them again."""
+        with self._lock:
+            parts, self._parts = self._parts, {}
+        for part in reversed(parts.values()):
+            if hasattr(part, "close"):
+                part.close()
+
+    @property
+    def home(self) -> Path:
+        return self._home.path
+
+    @property
+    def name(self) -> str:
+        """This person's name, as others will see it."""
+        return self._store.own_name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._store.settings.set("name", name.strip() or None)
+
+    def remember(self, request: Case | Mapping[str, Any], *, agent: str = "") -> RememberAnswer:
+        """Records a failure and its lesson if the case qualifies, else says why it does not."""
+        from afterwit.recording.service import Recorder
+
+        return Recorder(self._store, self._finder).remember(request, agent)
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        filters: SearchFilters | None = None,
+        record: bool = False,
+    ) -> SearchAnswer:
+        """Ranked lessons and failures, for people. `record` notes the query for the insights."""
+        return self._finder.search(text, limit=limit, filters=filters, record=record)
+
+    def browse(
+        self, filters: SearchFilters | None = None, *, limit: int = 100, offset: int = 0
+    ) -> SearchAnswer:
+        """The newest lessons and failures."""
+        return self._finder.browse(filters, limit, offset)
+
+    def recall(
+        self, request: RecallRequest | Mapping[str, Any], *, agent: str = "", keep_text: bool = True
+    ) -> RecallAnswer:
+        """Up to three lessons that clear the threshold, and often none."""
+        return self._finder.recall(request, agent=agent, keep_text=keep_text)
+
+    def build_index(self, progress: Progress = no_progress, *, rebuild: bool = False) -> None:
+        """Embeds what has no vector yet. `rebuild` first makes every index again from the log."""
+        self._finder.build_index(progress, rebuild=rebuild)
+
+    def index_status(self) -> IndexStatus:
+        return self._finder.index_status()
+
+    def install_model(
+        self, *, multilingual: bool = False, progress: Progress = no_progress
+    ) -> None:
+        """Downloads an embedding model to the user's cache. Nothing else downloads anything."""
+        self._finder.install_model(multilingual, progress)
+
+    def show(self, record_id: str) -> Details:
+        """A record with its evidence and history, by id, version id or source id."""
+        from afterwit.store.details import details_of
+
+        return details_of(self._store, record_id)
+
+    def undo(self, event: str, *, reason: str = "") -> str:
+        """Reverses a change or a decision. Returns the event whose undo redoes it."""
+        return self._store.undo(event, reason=reason).event
+
+    def status(self, *, digests: bool = True) -> StoreStatus:
+        """Counts are instant; the digests read the whole store."""
+        from afterwit.store.status import status_of
+
+        return status_of(self._store, digests=digests)
+
+    def watch(self) -> str:
+        """A cheap token that differs after any process has changed the store."""
+        return f"{self._store.change_cursor()}:{self._store.log.count()}"
+
+    @property
+    def review(self) -> Review:
+        from afterwit.review.service import Review
+
+        return self._part("review", lambda: Review(self._store, self._finder))
+
+    @property
+    def runs(self) -> Runs:
+        from afterwit.sandbox.service import Runs
+
+        return self._part("runs", lambda: Runs(self._store, self._finder))
+
+    @property
+    def team(self) -> Team:
+        from afterwit.team.service import Team
+
+        return self._part("team", lambda: Team(self._store))
+
+    @property
+    def exchange(self) -> Exchange:
+        from afterwit.exchange.service import Exchange
+
+        return self._part("exchange", lambda: Exchange(self._store, self._finder))
+
+    @property
+    def backups(self) -> Backups:
+        from afterwit.store.backups.service import Backups
+
+        return self._part("backups", lambda: Backups(self._home))
+
+    @property
+    def insights(self) -> Insights:
+        from afterwit.insights.service import Insights
+
+        return self._part("insights", lambda: Insights(self._store, self._finder))
+
+    @property
+    def assistant(self) -> Assistant:
+        from afterwit.assist.service import Assistant
+
+        return self._part("assistant", lambda: Assistant(self._store, self._finder, self.runs))
+
+    @property
+    def _store(self) -> Store:
+        return self._part("store", self._open)
+
+    @property
+    def _finder(self) -> Finder:
+        from afterwit.search.service import Finder
+
+        return self._part("finder", lambda: Finder(self._store))
+
+    def _open(self) -> Store:
+        from afterwit.search.word_index import WordIndex
+        from afterwit.store.backups.recovery import finish_interrupted_restore
+        from afterwit.store.store import Store
+
+        finish_interrupted_restore(self._home)
+        store = self._parts["store"] = Store(self._home, index=WordIndex(), on_purge=self._erase)
+        store.finish_purges()
+        return store
+
+    def _erase(self, record_ids: Collection[str]) -> None:
+        from afterwit.assist.erasure import erase_mentions
+
+        self._finder.scrub()
+        erase_mentions(self.home, record_ids)
+
+    def _part[T](self, name: str, build: Callable[[], T]) -> T:
+        with self._lock:
+            if name not in self._parts:
+                self._parts[name] = build()
+            part: T = self._parts[name]
+            return part

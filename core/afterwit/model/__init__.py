@@ -1,0 +1,1 @@
+"""Frozen types and pure rules. Nothing here reads a file, the network or the time."""

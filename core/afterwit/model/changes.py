@@ -1,0 +1,97 @@
+"""What commands ask of the store, and how the log writes it down."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from afterwit.model.kinds import REMOVED, Fields
+from afterwit.model.records import Record, Scope, Stored
+
+
+@dataclass(frozen=True, slots=True)
+class Create:
+    """Adds a record. An id that is already there is left alone, and a removed one comes back."""
+
+    id: str
+    record: Record
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """Sets fields. A field that changed since `base` was read is held as a conflict."""
+
+    base: Stored[Any]
+    fields: Mapping[str, object] = field(default_factory=dict)
+    settles: tuple[str, ...] = ()
+    """Events whose held edits of this record are hereby dealt with."""
+
+
+type Change = Create | Update
+
+
+def removal(stored: Stored[Any]) -> Update:
+    """Hides a record and keeps its history, so that it can be undone."""
+    return Update(stored, {REMOVED: True})
+
+
+class Delta(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The body of a part: what one event does to one record."""
+
+    nonce: str
+    action: str = ""
+    reason: str = ""
+    undoes: str = ""
+    create: Fields | None = None
+    base: str = ""
+    """The revision that an edit is based on."""
+    set: Fields = {}
+    was: Fields = {}
+    """The values at `base`: of the fields in `set`, and of all that an approval vouches for."""
+    settles: tuple[str, ...] = ()
+    reopens: tuple[str, ...] = ()
+
+
+type HoldReason = Literal["conflict", "needs_review"]
+
+
+class HeldEdit(Struct, frozen=True, kw_only=True):
+    """An edit that is in the log but not in the record, until someone settles it."""
+
+    record_id: str
+    event: str
+    author: str
+    at: float
+    scope: Scope
+    why: HoldReason
+    action: str
+    reason: str
+    fields: Fields
+
+
+class Rejection(Struct, frozen=True):
+    """An event, or one part of it, that counts for nothing."""
+
+    event: str
+    author: str
+    reason: str
+
+
+class Revision(Struct, frozen=True, kw_only=True):
+    """One step in a record's history."""
+
+    event: str
+    author: str
+    at: float
+    scope: Scope
+    action: str
+    reason: str
+    is_decision: bool
+    is_creation: bool
+    undoes: str
+    before: Fields
+    after: Fields
+    """The fields that it changed. Empty when the step was held, or only settled held edits."""
+    settles: tuple[str, ...]
+    reopens: tuple[str, ...]

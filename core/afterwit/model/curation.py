@@ -1,0 +1,68 @@
+"""The records of review. Queue items are derived; only what people report or decide is kept."""
+
+from typing import ClassVar, Literal
+
+from afterwit.model.records import Record
+
+type Queue = Literal["generalization", "false_positive", "new", "duplicate", "stale", "conflict"]
+type Claim = Literal[
+    "never_a_failure", "does_not_fit", "stale", "superseded", "needs_generalization"
+]
+
+QUEUES: tuple[Queue, ...] = (
+    "conflict",
+    "false_positive",
+    "duplicate",
+    "generalization",
+    "new",
+    "stale",
+)
+"""Most urgent first."""
+
+
+class Report(Record, frozen=True, kw_only=True):
+    """Someone's objection to a lesson. It is open until a ruling names it."""
+
+    kind: ClassVar[str] = "report"
+
+    lesson: str = ""
+    claim: Claim = "never_a_failure"
+    query: str = ""
+    """What the lesson does not fit."""
+    others: tuple[str, ...] = ()
+    """The lessons that it should be generalized with."""
+    note: str = ""
+    recorded_by: str = ""
+    """The coding agent's name; empty for a person."""
+
+
+class Ruling(Record, frozen=True, kw_only=True):
+    """A decision on a queue item. The event that creates it also makes its changes."""
+
+    kind: ClassVar[str] = "ruling"
+    decided: ClassVar[frozenset[str]] = frozenset({"choice"})
+
+    item: str = ""
+    queue: Queue = "new"
+    choice: str = ""
+    lessons: tuple[str, ...] = ()
+    """All that were weighed, those that the reviewer dropped included."""
+    seen: tuple[str, ...] = ()
+    """The evidence that it answers, so that only later evidence raises the item again."""
+
+
+class Feedback(Record, frozen=True, kw_only=True):
+    """An `outcome` request. It is private, and names a recall without holding its query."""
+
+    kind: ClassVar[str] = "feedback"
+
+    target_type: str = ""
+    target_id: str = ""
+    outcome: str = ""
+    evidence_code: str = ""
+    confidence: float | None = None
+    lessons: tuple[str, ...] = ()
+    recorded_by: str = ""
+
+
+RECORD_TYPES: tuple[type[Record], ...] = (Report, Ruling, Feedback)

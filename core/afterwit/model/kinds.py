@@ -1,0 +1,36 @@
+"""Every kind of record, and its form as plain JSON values."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from afterwit.model import batches, captures, curation
+from afterwit.model.nodes import NODE_TYPES
+from afterwit.model.records import Record
+
+type Fields = dict[str, Any]
+
+RECORD_TYPES: dict[str, type[Record]] = {
+    record_type.kind: record_type
+    for record_type in (
+        *NODE_TYPES,
+        *captures.RECORD_TYPES,
+        *curation.RECORD_TYPES,
+        *batches.RECORD_TYPES,
+    )
+}
+NODE_KINDS = tuple(node_type.kind for node_type in NODE_TYPES)
+
+REMOVED = "removed"
+"""A field of every record. A removed record keeps its history and is hidden from all queries."""
+
+
+def plain(value: object) -> Any:
+    """The value as it comes back from JSON, so that equal values compare equal."""
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+@cache
+def defaults(record_type: type[Record]) -> Fields:
+    return {**plain(msgspec.structs.asdict(record_type())), REMOVED: False}

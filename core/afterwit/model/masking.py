@@ -1,0 +1,101 @@
+"""Takes secrets out of text before it is stored or sent."""
+
+import re
+from functools import cache
+from typing import Any
+
+MASK = "[masked]"
+
+_NAME = r"(?i:pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|private|account|secret|signing|encryption)[_-]?key|credentials?)(?i:[_-]?(?:key[_-]?base|key|value))?"  # noqa: E501
+_NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential")
+# A reference to a secret is worth keeping: $TOKEN, {{ token }}, <password>, ***.
+_NOT_A_PLACEHOLDER = r"(?![$<{%*]|\[masked\])"
+# Code and keywords are no secrets either: os.environ["X"], get_token(), None.
+_NOT_CODE = r"(?![A-Za-z_][\w.]{0,80}[(\[]|(?i:true|false|null|none|nil)\b)"
+
+# Each rule: lower-case hints of which one must occur (far cheaper than the pattern), and a pattern
+# whose last group is the secret.
+_RULES: tuple[tuple[tuple[str, ...], str], ...] = (
+    (
+        ("private key",),
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?!\[masked\])"
+        r"((?s:.{0,20000}?)(?=-----END)|[\sA-Za-z0-9+/=\\]+)",
+    ),
+    (("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\b(gh[pousr]_[A-Za-z0-9]{20,})"),
+    (("github_pat_", "glpat-", "pypi-ag"), r"\b((?:github_pat_|glpat-|pypi-Ag)[\w-]{20,})"),
+    (("npm_", "hf_", "dop_v1_", "shpat_"), r"\b((?:npm|hf|dop_v1|shpat)_[A-Za-z0-9]{30,})"),
+    (("xox", "xapp-"), r"\b((?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,})"),
+    (("hooks.slack.com",), r"hooks\.slack\.com/services/([\w/]{20,})"),
+    (("aiza", "ya29."), r"\b((?:AIza|ya29\.)[\w-]{30,})"),
+    (("k_live_", "k_test_", "whsec_"), r"\b((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{12,})"),
+    (("sk-",), r"(?<![\w-])(sk-(?=[\w-]{0,200}\d)[\w-]{20,})"),
+    (("sg.",), r"\b(SG\.[\w-]{20,30}\.[\w-]{30,})"),
+    (("eyj",), r"(?<![\w-])(eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*)"),
+    (("://",), rf"://[^\s:/@]{{0,200}}:{_NOT_A_PLACEHOLDER}([^\s/]{{1,300}})@"),
+    (
+        ("authorization",),
+        rf"(?i:authorization)[\"']?\s?[:=]\s?[\"']?(?i:bearer|basic|token|digest) "
+        rf"{_NOT_A_PLACEHOLDER}([^\s\"']{{4,}})",
+    ),
+    (("bearer ",), r"(?i:bearer) ((?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{16,})"),
+    (("sig=", "signature="), r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,})"),
+    (
+        ("curl",),
+        rf"\s(?:-u|--user) ?[\"']?[\w.@-]{{1,80}}:{_NOT_A_PLACEHOLDER}(?!\d+\b)([^\s\"']+)",
+    ),
+    (
+        _NAME_HINTS,
+        rf"{_NAME}[\"']? ?(?:=>|:=|[:=]) *[\"']{_NOT_A_PLACEHOLDER}([^\"'\n]{{4,500}})[\"']",
+    ),
+    (_NAME_HINTS, rf"{_NAME}={_NOT_A_PLACEHOLDER}{_NOT_CODE}([^\s\"'&;,)=][^\s\"'&;,)]{{2,}})"),
+    # With a colon or a space it may be prose ("token: expired"), so the value must hold a digit.
+    (
+        _NAME_HINTS,
+        rf"{_NAME}(?:[\"']?: *| = ){_NOT_A_PLACEHOLDER}{_NOT_CODE}"
+        r"((?=[^\s\"',;]{0,200}\d)(?=[^\s\"',;]{0,200}[A-Za-z])[^\s\"',;]{6,})",
+    ),
+    (
+        ("--",),
+        rf"--(?:password|token|api-key|secret) {_NOT_A_PLACEHOLDER}([^\s\"'-][^\s\"']{{5,}})",
+    ),
+    (("password '",), rf"\bPASSWORD '{_NOT_A_PLACEHOLDER}([^'\n]{{1,200}})'"),
+)
+
+
+def mask(text: str) -> str:
+    """Also replaces NUL and lone surrogates, which databases and JSON cannot hold."""
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()
+    text = text.replace("\x00", " ")
+    if len(text) < 8:
+        return text
+    lowered = text.lower()
+    for hints, pattern in _RULES:
+        for hint in hints:
+            if hint in lowered:
+                text = _compiled(pattern).sub(_cover, text)
+                break
+    return text
+
+
+def mask_value(value: Any, name: str = "") -> Any:
+    """Masks all text in a JSON value, and the values of keys that are named like secrets."""
+    if isinstance(value, str):
+        is_secret = name and value and _compiled(rf"{_NAME}$").search(name)
+        return MASK if is_secret else mask(value)
+    if isinstance(value, dict):
+        return {mask(key): mask_value(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [mask_value(item) for item in value]
+    return value
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def _cover(match: re.Match[str]) -> str:
+    start, end = match.span(match.re.groups)
+    return f"{match.string[match.start() : start]}{MASK}{match.string[end : match.end()]}"

@@ -1,0 +1,1 @@
+"""The log, its projection, and the other files of the home folder."""

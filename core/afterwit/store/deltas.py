@@ -1,0 +1,102 @@
+"""Turns what a command asks for into the deltas that the log holds."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from afterwit.model.changes import Change, Create, Delta, Revision, Update
+from afterwit.model.errors import BadInput, Refused
+from afterwit.model.fold import Folded
+from afterwit.model.kinds import REMOVED, Fields, defaults, plain
+from afterwit.model.masking import mask_value
+from afterwit.model.records import Record, Scope, kind_of
+
+
+class Draft(NamedTuple):
+    subject: str
+    scope: Scope
+    delta: Delta
+
+
+def new_delta(**fields: Any) -> Delta:
+    return Delta(nonce=os.urandom(16).hex(), **fields)
+
+
+def masked_fields(change: Change) -> Fields:
+    """Done before the write lock is taken, since masking is the slow step."""
+    values = change.record if isinstance(change, Create) else dict(change.fields)
+    fields: Fields = mask_value(msgspec.to_builtins(values))
+    record_type = type(change.record if isinstance(change, Create) else change.base.record)
+    if unknown := fields.keys() - defaults(record_type).keys():
+        raise BadInput(f"A {record_type.kind} has no field {min(unknown)!r}.", field=min(unknown))
+    try:
+        msgspec.convert(fields, record_type)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"That is not a valid {record_type.kind}: {error}.") from error
+    return fields
+
+
+def draft_creation(
+    change: Create, fields: Fields, scope: Scope, existing: Folded | None
+) -> Draft | None:
+    if kind_of(change.id) != change.record.kind:
+        raise ValueError(f"{change.id} is no id for a {change.record.kind}")
+    if existing is None or existing.creation is None:
+        return Draft(change.id, scope, new_delta(create=fields))
+    if (existing.creation.scope, scope) == ("private", "team"):
+        return Draft(change.id, scope, new_delta(create=fields))
+    if existing.is_removed and existing.creation.scope == scope:
+        return _edit(existing, defaults(existing.record_type) | fields, existing.fields)
+    return None
+
+
+def draft_update(change: Update, fields: Fields, existing: Folded | None) -> Draft | None:
+    base = change.base
+    if existing is None or existing.record is None or existing.is_removed:
+        raise Refused(f"{base.id} was removed meanwhile, so nothing was changed.")
+    return _edit(existing, fields, plain(base.record), base.revision, settles=change.settles)
+
+
+def draft_undo(event_ids: Sequence[str], subjects: Mapping[str, Folded]) -> Iterator[Draft]:
+    for folded in subjects.values():
+        for step in folded.history:
+            if step.event in event_ids and (draft := _reversal(folded, step)):
+                delta = msgspec.structs.replace(draft.delta, undoes=step.event)
+                yield draft._replace(delta=delta)
+
+
+def _reversal(folded: Folded, step: Revision) -> Draft | None:
+    assert folded.record is not None
+    title = folded.record.title or folded.id
+    if any(later.undoes == step.event for later in folded.history):
+        raise Refused(f"That was already undone for “{title}”. Nothing was changed.")
+    if step.is_creation:
+        if sum(other.is_creation for other in folded.history) > 1:
+            raise Refused(f"“{title}” is shared with the team, which cannot be undone.")
+        return _edit(folded, {REMOVED: True}, folded.fields)
+    if any(folded.value(name) != value for name, value in step.after.items()):
+        raise Refused(f"“{title}” changed again since then. Undo the later change first.")
+    withdrawn = tuple(edit.event for edit in folded.held if edit.event == step.event)
+    return _edit(
+        folded, step.before, folded.fields, settles=step.reopens + withdrawn, reopens=step.settles
+    )
+
+
+def _edit(
+    existing: Folded, fields: Fields, seen: Fields, base: str = "", **settling: tuple[str, ...]
+) -> Draft | None:
+    assert existing.creation is not None and existing.latest is not None
+    changed = {name: v for name, v in fields.items() if v != existing.value(name, seen)}
+    if not changed and not any(settling.values()):
+        return None
+    was = {name: existing.value(name, seen) for name in _vouched(existing.record_type, changed)}
+    delta = new_delta(base=base or existing.latest.event, set=changed, was=was, **settling)
+    return Draft(existing.id, existing.creation.scope, delta)
+
+
+def _vouched(record_type: type[Record], changed: Fields) -> list[str]:
+    if changed.get("state") == "approved" and record_type.authored:
+        return [*changed, *record_type.authored, REMOVED]
+    return list(changed)

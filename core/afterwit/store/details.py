@@ -1,0 +1,181 @@
+"""A record with its evidence, its neighbours and its history: all that its page shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct
+
+from afterwit.model.changes import HeldEdit, Revision
+from afterwit.model.confidence import Assessment
+from afterwit.model.kinds import plain
+from afterwit.model.nodes import Agent, Attempt, Failure, Lesson, Outcome, Solution, Task
+from afterwit.model.records import Stored
+from afterwit.store.evidence import assess_lesson
+from afterwit.store.store import Store
+
+_MOST_SHOWN = 50
+
+
+class Link(Struct, frozen=True):
+    edge: str
+    is_outbound: bool
+    id: str
+    kind: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """From an outcome back to the failure. A step that nobody recorded is None."""
+
+    supports: bool
+    outcome: Stored[Outcome]
+    attempt: Stored[Attempt] | None
+    solution: Stored[Solution] | None
+    failed_attempt: Stored[Attempt] | None
+    failure: Stored[Failure] | None
+    task: Stored[Task] | None
+    agent: Stored[Agent] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    stored: Stored[Any]
+    assessment: Assessment | None
+    """Tier and confidence, for a lesson."""
+    chains: list[Chain]
+    """The latest, newest first; so are `failures`."""
+    failures: list[Stored[Failure]]
+    occurrences: int
+    links: list[Link]
+    history: list[Revision]
+    held: list[HeldEdit]
+    names: dict[str, str]
+    """The name for each author's key."""
+    may_decide: bool
+
+    @property
+    def author(self) -> str:
+        return self.names[self.stored.author]
+
+    @property
+    def approved_by(self) -> str:
+        if getattr(self.stored.record, "state", "") != "approved":
+            return ""
+        steps = [step for step in self.history if step.after.get("state") == "approved"]
+        return self.names[steps[-1].author]
+
+    def to_json(self) -> dict[str, Any]:
+        weighed = self.assessment
+        return {
+            "state": None,
+            **_flat(self.stored),
+            "version_id": self.stored.version_id,
+            "scope": self.stored.scope,
+            "author": self.author,
+            "approved_by": self.approved_by or None,
+            "created_at": self.stored.created_at,
+            "updated_at": self.stored.updated_at,
+            "tier": weighed.tier if weighed else None,
+            "confidence": round(weighed.confidence, 3) if weighed else None,
+            "confidence_reasons": list(weighed.reasons) if weighed else [],
+            "occurrences": self.occurrences,
+            "failures": [_flat(failure) for failure in self.failures],
+            "evidence": [_chain_json(chain) for chain in self.chains],
+            "links": plain(self.links),
+            "history": [
+                {
+                    "event": step.event,
+                    "at": step.at,
+                    "author": self.names[step.author],
+                    "action": step.action,
+                    "reason": step.reason,
+                    "before": step.before,
+                    "after": {} if step.is_creation else step.after,
+                }
+                for step in self.history
+            ],
+        }
+
+
+def details_of(store: Store, reference: str) -> Details:
+    with store.database.snapshot():
+        stored = store.resolve(reference)
+        is_lesson = isinstance(stored.record, Lesson)
+        failures = _failures_behind(store, stored) if is_lesson else []
+        history = store.history(stored.id)
+        chains = [
+            _chain(store, outcome, supports=edge == "SUPPORTED_BY")
+            for edge in ("SUPPORTED_BY", "CONTRADICTED_BY")
+            for outcome in store.targets(stored.id, edge)[-_MOST_SHOWN:]
+        ]
+        chains.sort(key=lambda chain: chain.outcome.row, reverse=True)
+        return Details(
+            stored=stored,
+            assessment=assess_lesson(store, stored) if is_lesson else None,
+            chains=chains[:_MOST_SHOWN],
+            failures=failures[: -_MOST_SHOWN - 1 : -1],
+            occurrences=getattr(stored.record, "occurrences", 0)
+            or sum(failure.record.occurrences for failure in failures),
+            links=_links(store, stored),
+            history=history,
+            held=store.held(stored.id),
+            names={key: store.name_of(key) for key in {step.author for step in history}},
+            may_decide=store.may_decide(stored),
+        )
+
+
+def _failures_behind(store: Store, lesson: Stored[Lesson]) -> list[Stored[Failure]]:
+    """A parent stands on the failures of its children."""
+    failures: dict[str, Stored[Failure]] = {}
+    seen, waiting = {lesson.id}, [lesson.id]
+    while waiting:
+        lesson_id = waiting.pop()
+        prevented = store.targets(lesson_id, "PREVENTS")
+        failures |= {found.id: found for found in prevented if isinstance(found.record, Failure)}
+        children = {child.id for child in store.targets(lesson_id, "GENERALIZES")} - seen
+        seen |= children
+        waiting += children
+    return sorted(failures.values(), key=lambda failure: failure.row)
+
+
+def _chain(store: Store, outcome: Stored[Outcome], *, supports: bool) -> Chain:
+    attempt = next(iter(store.sources(outcome.id, "RESULTED_IN")), None)
+    tried = attempt.record if attempt else Attempt()
+    failed_attempt = None if tried.failure else store.get(tried.retry_of, Attempt)
+    failure_id = failed_attempt.record.failure if failed_attempt else tried.failure
+    return Chain(
+        supports=supports,
+        outcome=outcome,
+        attempt=attempt,
+        solution=store.get(tried.solution, Solution),
+        failed_attempt=failed_attempt,
+        failure=store.get(failure_id, Failure),
+        task=store.get(tried.task, Task),
+        agent=store.get(tried.agent, Agent),
+    )
+
+
+def _links(store: Store, stored: Stored[Any]) -> list[Link]:
+    ends: dict[tuple[str, bool], list[str]] = {}
+    for edge in store.edges([stored.id]):
+        is_outbound = edge.source == stored.id
+        other = edge.target if is_outbound else edge.source
+        ends.setdefault((edge.type, is_outbound), []).append(other)
+    ends["RELATED", True] = list(getattr(stored.record, "related", ()))
+    return [
+        Link(edge, is_outbound, other.id, other.kind, other.record.title)
+        for (edge, is_outbound), ids in ends.items()
+        for other in store.get_many(ids[:_MOST_SHOWN]).values()
+    ]
+
+
+def _flat(stored: Stored[Any]) -> dict[str, Any]:
+    fields = {name: getattr(stored.record, name) for name in stored.record.__struct_fields__}
+    return {"id": stored.id, "kind": stored.kind, **plain(fields)}
+
+
+def _chain_json(chain: Chain) -> dict[str, Any]:
+    names = ("outcome", "attempt", "solution", "failed_attempt", "failure", "task", "agent")
+    steps = {name: getattr(chain, name) for name in names}
+    return {"supports": chain.supports} | {n: step and _flat(step) for n, step in steps.items()}

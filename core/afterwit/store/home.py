@@ -1,0 +1,86 @@
+"""The folder that holds one store. It is private to its owner."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from afterwit.model.errors import Failed
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def locate(cls, path: str | os.PathLike[str] | None = None) -> "Home":
+        """The given folder, else `AFTERWIT_HOME`, else the platform's data folder."""
+        chosen = path or os.environ.get("AFTERWIT_HOME")
+        if not chosen:
+            import platformdirs
+
+            chosen = platformdirs.user_data_path("afterwit", appauthor=False)
+        return cls(Path(chosen).expanduser().absolute())
+
+    @property
+    def store(self) -> Path:
+        return self.path / "store.sqlite3"
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal.sqlite3"
+
+    @property
+    def identity(self) -> Path:
+        return self.path / "identity.json"
+
+    @property
+    def settings(self) -> Path:
+        return self.path / "settings.json"
+
+    @property
+    def credentials(self) -> Path:
+        return self.path / "credentials.json"
+
+    @property
+    def cache(self) -> Path:
+        """For what can be deleted and made again, such as vectors. Backups leave it out."""
+        return self.path / "cache"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    def prepare(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.path.stat().st_mode & 0o077 and self._is_ours_alone():
+                self.path.chmod(0o700)
+        except OSError as error:
+            raise Failed(
+                f"Cannot use {self.path} for the store: {error.strerror}. "
+                "Set AFTERWIT_HOME to a folder that you can write to."
+            ) from error
+
+    def _is_ours_alone(self) -> bool:
+        # A sticky folder such as /tmp is shared by design; the files in it are still private.
+        return not self.path.stat().st_mode & 0o1000
+
+
+def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
+    """Writes an owner-only file whole or not at all. Without `replace`, an existing one stays."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        draft = Path(name)
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if replace or not path.exists():
+                draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise Failed(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from error

@@ -1,0 +1,80 @@
+"""What was looked up on this machine. It is outside the log, so it is never synced or exported."""
+
+import contextlib
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from afterwit.model.errors import Failed
+from afterwit.model.masking import mask
+from afterwit.store.database import Database
+from afterwit.store.log import EACH, listed
+
+_MIGRATIONS = (
+    """
+    CREATE TABLE lookups (id TEXT PRIMARY KEY, at REAL NOT NULL, body TEXT NOT NULL);
+    CREATE INDEX lookups_by_time ON lookups (at);
+    """,
+)
+_KEPT_SECONDS = 365 * 86_400
+_KEPT_CHARACTERS = 4000
+
+
+class Lookup(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One recall attempt, or one search that a person settled on."""
+
+    id: str = ""
+    at: float = 0
+    kind: Literal["recall", "search"]
+    agent: str = ""
+    text: str = ""
+    """Empty for a hook's look-up: prompts are not kept."""
+    found: tuple[str, ...] = ()
+    """The ids returned; for a search, those that were not weak."""
+    candidates: int = 0
+    filtered: int = 0
+    latency_ms: float = 0
+    input_characters: int = 0
+    output_characters: int = 0
+
+
+class Journal:
+    def __init__(self, path: Path, now: Callable[[], float]) -> None:
+        self.database = Database(path, _MIGRATIONS, durable=False, lock_wait=10)
+        self._now = now
+
+    def add(self, lookup: Lookup) -> str:
+        """Returns the id that it gave the look-up. A full disk must not cost anyone an answer."""
+        lookup = msgspec.structs.replace(
+            lookup,
+            id=f"{lookup.kind}_{os.urandom(10).hex()}",
+            at=self._now(),
+            agent=mask(lookup.agent),
+            text=mask(lookup.text[: 2 * _KEPT_CHARACTERS])[:_KEPT_CHARACTERS],
+        )
+        row = (lookup.id, lookup.at, msgspec.json.encode(lookup).decode())
+        with contextlib.suppress(Failed), self.database.transaction() as connection:
+            connection.execute("INSERT INTO lookups VALUES (?, ?, ?)", row)
+            connection.execute("DELETE FROM lookups WHERE at < ?", (lookup.at - _KEPT_SECONDS,))
+        return lookup.id
+
+    def get(self, lookup_id: str) -> Lookup | None:
+        body = self.database.value("SELECT body FROM lookups WHERE id = ?", (mask(lookup_id),))
+        return msgspec.json.decode(body, type=Lookup) if body else None
+
+    def since(self, start: float = 0) -> list[Lookup]:
+        rows = self.database.query("SELECT body FROM lookups WHERE at >= ? ORDER BY at", (start,))
+        return [msgspec.json.decode(body, type=Lookup) for (body,) in rows]
+
+    def forget(self, record_ids: Collection[str]) -> None:
+        """Drops the text of the look-ups that found these records, as it may quote them."""
+        self.database.query(
+            "UPDATE lookups SET body = json_remove(body, '$.text') WHERE EXISTS "
+            f"(SELECT 1 FROM json_each(body, '$.found') AS found WHERE found.value IN {EACH})",
+            [listed(record_ids)],
+        )
+        self.database.scrub()

@@ -1,0 +1,92 @@
+"""A record as Markdown, to read in a terminal or paste into a pull request."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+
+from afterwit.model.nodes import Failure
+from afterwit.model.records import Stored
+from afterwit.store.details import Chain, Details
+
+_SECTIONS = {
+    "rule": "Rule",
+    "cause": "Cause",
+    "prevention": "Prevention",
+    "verification": "Verification",
+    "applicability": "Applies to",
+    "counterexamples": "Does not apply to",
+    "expectation": "Expected",
+    "error": "Error",
+    "description": "Description",
+    "impact": "Impact",
+    "change": "Recommended change",
+    "command": "Command",
+    "commands": "Commands",
+    "diff": "Change",
+    "output": "Output",
+}
+_VERBATIM = {"error", "command", "commands", "diff", "output"}
+
+
+def as_markdown(details: Details) -> str:
+    record = details.stored.record
+    blocks = [f"# {_one_line(record.title or details.stored.id)}", " · ".join(_facts(details))]
+    for name, heading in _SECTIONS.items():
+        if text := getattr(record, name, "").strip():
+            blocks += [f"## {heading}", fenced(text) if name in _VERBATIM else text]
+    evidence = [*map(_chain_line, details.chains), *map(_failure_line, details.failures)]
+    if evidence:
+        blocks += ["## Evidence", "\n".join(evidence)]
+    if source := getattr(record, "source", ""):
+        blocks.append(f"Source: {source}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def fenced(text: str) -> str:
+    """A code block that no run of backticks in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def day(seconds: float) -> str:
+    try:
+        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
+    except (OverflowError, OSError, ValueError):
+        return "an unknown date"
+
+
+def _facts(details: Details) -> Iterator[str]:
+    stored = details.stored
+    yield stored.kind.capitalize()
+    yield from filter(None, (getattr(stored.record, n, "") for n in ("component", "state")))
+    if weighed := details.assessment:
+        yield f"{weighed.tier}, confidence {weighed.confidence:.0%}"
+    if details.occurrences > 1:
+        yield f"seen {details.occurrences} times"
+    if environment := getattr(stored.record, "environment", None):
+        yield _environment(environment)
+    yield f"`{stored.id}`"
+
+
+def _chain_line(chain: Chain) -> str:
+    outcome = chain.outcome.record
+    line = f"- {'Supported' if chain.supports else 'Contradicted'} by: {_one_line(outcome.title)}"
+    if chain.attempt:
+        line += f", from the attempt “{_one_line(chain.attempt.record.title)}”"
+    if chain.failure:
+        line += f", after the failure “{_one_line(chain.failure.record.title)}”"
+    environment = outcome.environment or (chain.attempt and chain.attempt.record.environment)
+    return f"{line} ({_environment(environment)})" if environment else line
+
+
+def _failure_line(failure: Stored[Failure]) -> str:
+    when = f" on {day(failure.record.occurred_at)}" if failure.record.occurred_at else ""
+    return f"- Failure{when}: {_one_line(failure.record.title)}"
+
+
+def _environment(environment: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in environment.items())
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,368 @@
+"""The one way in to the log: commit, undo, purge and receive."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from itertools import batched
+from typing import Any, NamedTuple
+
+import msgspec
+
+from afterwit.model import events
+from afterwit.model.authority import OWN_REVIEWER, Standing, may_decide
+from afterwit.model.changes import Change, Create, Rejection, Revision, Update
+from afterwit.model.errors import BadInput, NotFound, Refused
+from afterwit.model.events import CHANGE, DECISION, PURGE, Event, Header, InvalidEvent, Part
+from afterwit.model.kinds import RECORD_TYPES
+from afterwit.model.masking import mask
+from afterwit.model.progress import Progress, no_progress
+from afterwit.model.records import Scope, Stored, kind_of
+from afterwit.model.roster import Roster
+from afterwit.store import deltas
+from afterwit.store.credentials import Credentials
+from afterwit.store.database import Database
+from afterwit.store.deltas import Draft
+from afterwit.store.home import Home
+from afterwit.store.identity import Identity, default_name
+from afterwit.store.journal import Journal
+from afterwit.store.json_file import JsonFile
+from afterwit.store.log import EACH, MIGRATIONS, Log, listed
+from afterwit.store.projection import Index, Projection
+from afterwit.store.queries import Queries
+from afterwit.store.standing import Standings
+
+_RECEIVE_BATCH = 2000
+# No honest log skips this many events, and a signer cannot exhaust the clock in steps this small.
+_LARGEST_CLOCK_STEP = 2**32
+
+
+class Commit(NamedTuple):
+    event: str
+    """What `undo` takes. Empty when there was nothing to change."""
+    changed: tuple[str, ...]
+    """The records that the event names."""
+    held: tuple[str, ...]
+    """Those of them whose edit waits in the review queue."""
+
+
+class Receipt(NamedTuple):
+    added: int
+    known: int
+    invalid: list[Rejection]
+    """Not stored. Those stored that lack authority are in `Store.rejections`."""
+
+
+class Store(Queries):
+    """Safe to share between threads, and between processes on one home folder."""
+
+    def __init__(
+        self,
+        home: Home,
+        *,
+        index: Index | None = None,
+        on_purge: Callable[[Collection[str]], None] | None = None,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        home.prepare()
+        database = Database(home.store, MIGRATIONS)
+        super().__init__(database, Log(database))
+        self.home = home
+        self.now = now
+        self.identity = Identity(home)
+        self.settings = JsonFile(home.settings)
+        self.credentials = Credentials(home)
+        self.journal = Journal(home.journal, now)
+        self.standings = Standings(database, self.log)
+        self._projection = Projection(database, self.log, index)
+        self._on_purge = on_purge
+        if not (self._projection.is_current() and self.identity.exists()):
+            with self.transaction():
+                self._projection.make_current()
+                if not self.identity.exists():
+                    self.identity.generate()
+
+    def close(self) -> None:
+        self.database.close()
+        self.journal.database.close()
+
+    def transaction(self) -> AbstractContextManager[Any]:
+        """For reading and then committing with no other writer in between."""
+        return self.database.transaction()
+
+    @property
+    def team_id(self) -> str:
+        """Empty for someone who works alone."""
+        return self.log.meta("team") or ""
+
+    def set_team(self, team_id: str) -> None:
+        """Makes that team's events the shared ones. Those of any other team count as private."""
+        with self.transaction():
+            affected = listed({self.team_id, team_id} - {""})
+            self.log.set_meta("team", team_id)
+            rows = self.database.query(
+                "SELECT DISTINCT subject FROM events JOIN parts USING (position) "
+                f"WHERE team IN {EACH}",
+                [affected],
+            )
+            self._projection.refold([subject for (subject,) in rows])
+
+    def roster(self) -> Roster:
+        return self.standings.roster(self.team_id)
+
+    def standing(self, scope: Scope) -> Standing:
+        """What this person may do now in that scope."""
+        if scope == "private":
+            return OWN_REVIEWER
+        return self.standings.current(self.team_id, self.identity.key)
+
+    def may_decide(self, *records: Stored[Any]) -> bool:
+        return all(may_decide(self.standing(scope)) for scope in {r.scope for r in records})
+
+    @property
+    def own_name(self) -> str:
+        return str(self.settings.get("name") or self._default_name)
+
+    def name_of(self, author: str) -> str:
+        if device := self.roster().devices.get(author):
+            return device.name
+        return self.own_name if author == self.identity.key else f"key {author[:8]}"
+
+    def commit(
+        self,
+        changes: Sequence[Change],
+        *,
+        action: str,
+        reason: str = "",
+        decision: bool = False,
+        scope: Scope = "private",
+    ) -> Commit:
+        """Writes all the changes or none; at most one for each record.
+
+        `scope` is that of the records created: an update has its record's. Creating an existing
+        private record in team scope shares it. A purged id is never created again.
+        """
+        masked = [deltas.masked_fields(change) for change in changes]
+        ids = [c.id if isinstance(c, Create) else c.base.id for c in changes]
+        with self.transaction():
+            existing = self._projection.folded(ids)
+            gone = self.gone(ids)
+            drafts: dict[str, Draft | None] = {}
+            for record_id, change, fields in zip(ids, changes, masked, strict=True):
+                current = existing.get(record_id)
+                if isinstance(change, Update):
+                    if record_id in drafts:
+                        raise ValueError(f"{record_id} is changed twice in one commit")
+                    drafts[record_id] = deltas.draft_update(change, fields, current)
+                elif gone.get(record_id) != "purged" and record_id not in drafts:
+                    drafts[record_id] = deltas.draft_creation(change, fields, scope, current)
+            wanted = [draft for draft in drafts.values() if draft]
+            return self._write(wanted, DECISION if decision else CHANGE, action, reason)
+
+    def undo(self, event_id: str, *, reason: str = "") -> Commit:
+        """Reverses a commit with a new event. Undoing that event redoes it."""
+        with self.transaction():
+            event = self.log.get(mask(event_id))
+            if event is None:
+                raise NotFound(f"No change has the id {mask(event_id[:80])!r}.")
+            if event.header.type not in (CHANGE, DECISION):
+                raise Refused("A purge or a change of membership cannot be undone.")
+            both = list(self._with_twin(event.header))
+            subjects = self._projection.folded({p.subject for one in both for p in one.parts})
+            drafts = list(deltas.draft_undo([one.id for one in both], subjects))
+            if not drafts:
+                raise Refused("Nothing is left of that change to undo.")
+            return self._write(drafts, event.header.type, "undo", reason)
+
+    def purge(self, record_ids: Collection[str], *, reason: str = "") -> Commit:
+        """Erases the records' text from the log, the projection, the WAL and free pages."""
+        with self.transaction():
+            existing = self._projection.folded(record_ids).values()
+            drafts = [
+                Draft(folded.id, folded.creation.scope, deltas.new_delta())
+                for folded in existing
+                if folded.creation
+            ]
+            commit = self._write(drafts, PURGE, "purge", reason)
+        self.finish_purges()
+        return commit
+
+    def finish_purges(self) -> None:
+        """Scrubs the files of erased text, also after a crash. It cannot run in a transaction."""
+        if self.database.connection.in_transaction:
+            return
+        erased = [record_id for (record_id,) in self.database.query("SELECT id FROM unscrubbed")]
+        if not erased:
+            return
+        self._projection.scrub_index()
+        self.database.scrub()
+        self.journal.forget(erased)
+        if self._on_purge:
+            self._on_purge(erased)
+        self.database.query(f"DELETE FROM unscrubbed WHERE id IN {EACH}", [listed(erased)])
+
+    def history(self, record_id: str) -> list[Revision]:
+        """Oldest first. A removed record has one too; a purged one has none."""
+        folded = self._projection.folded([record_id]).get(record_id)
+        return folded.history if folded else []
+
+    def append(self, event_type: str, team: str, bodies: Mapping[str, str]) -> Event:
+        """Signs an event of any type with these JSON bodies, by subject, unmasked and unjudged."""
+        with self.transaction():
+            parts = [events.part_of(subject, body) for subject, body in bodies.items()]
+            event = self._sign(event_type, team, parts, self._next_clock(), self.now())
+            self._add([event])
+            return event
+
+    def receive(self, incoming: Iterable[Event]) -> Receipt:
+        """Takes in signed events from elsewhere, in any order, forks and repeats included."""
+        added = known = 0
+        invalid: list[Rejection] = []
+        for batch in batched(incoming, _RECEIVE_BATCH):
+            seen = self.log.known([event.id for event in batch])
+            whole = seen - self.log.incomplete(seen)
+            valid = self._verified([event for event in batch if event.id not in whole], invalid)
+            with self.transaction():
+                new = self._take_in(valid)
+            added += new
+            known += len(valid) - new + sum(event.id in whole for event in batch)
+        self.finish_purges()
+        return Receipt(added, known, invalid)
+
+    def rebuild(self, progress: Progress = no_progress) -> None:
+        """Drops every projection, and judges and folds the whole log again."""
+        with self.transaction():
+            for batch in batched(self.log.select("team != ''"), _RECEIVE_BATCH):
+                self.log.set_standings(self.standings.judge(batch))
+            self._projection.rebuild(progress)
+        self.finish_purges()
+
+    def rebuild_index(self, progress: Progress = no_progress) -> None:
+        self._projection.rebuild_index(progress)
+
+    @cached_property
+    def _default_name(self) -> str:
+        return default_name()
+
+    def _write(self, drafts: Sequence[Draft], event_type: str, action: str, reason: str) -> Commit:
+        if not drafts:
+            return Commit("", (), ())
+        # A commit over both scopes is two events, told as twins by one clock and time.
+        clock, now = self._next_clock(), self.now()
+        written = []
+        for scope in ("private", "team"):
+            if in_scope := [draft for draft in drafts if draft.scope == scope]:
+                kind = self._permitted_type(event_type, in_scope)
+                parts = [_part(draft, action, mask(reason)) for draft in in_scope]
+                team = self.team_id if scope == "team" else ""
+                written.append(self._sign(kind, team, parts, clock, now))
+        self._add(written)
+        changed = tuple(draft.subject for draft in drafts)
+        own = f"WHERE id IN {EACH} AND event IN {EACH}"
+        parameters = (listed(changed), listed(event.id for event in written))
+        if refusal := self.database.value(f"SELECT reason FROM refused {own}", parameters):
+            raise Refused(f"Nothing was changed: {refusal}.")
+        held = self.database.query(f"SELECT id FROM held {own}", parameters)
+        return Commit(written[-1].id, changed, tuple(record_id for (record_id,) in held))
+
+    def _permitted_type(self, event_type: str, drafts: Sequence[Draft]) -> str:
+        if event_type == CHANGE and any(
+            not RECORD_TYPES[kind_of(d.subject)].decided.isdisjoint(d.delta.set) for d in drafts
+        ):
+            event_type = DECISION
+        if drafts[0].scope == "private":
+            return event_type
+        if not self.team_id:
+            raise Refused("You are in no team yet. Run `afterwit team create` or `team join`.")
+        standing = self.standing("team")
+        if standing.role is None and any(draft.delta.create is None for draft in drafts):
+            raise Refused(f"You cannot change the team's records: {standing.rejection}.")
+        if event_type != CHANGE and not may_decide(standing):
+            raise Refused("Only a reviewer or lead may decide on shared records. Ask one to.")
+        return event_type
+
+    def _next_clock(self) -> int:
+        # A pending member's events do not count yet, but their own order still does.
+        return max(self.log.clock(), self.log.latest_of(self.identity.key, self.team_id)[1]) + 1
+
+    def _sign(self, kind: str, team: str, parts: Sequence[Part], clock: int, now: float) -> Event:
+        header = Header(
+            type=kind,
+            author=self.identity.key,
+            clock=clock,
+            previous=self.log.latest_of(self.identity.key, team)[0],
+            time=int(now * 1000),
+            scope="team" if team else "private",
+            team=team,
+            payload_hash=events.payload_hash(parts),
+        )
+        return events.signed_event(header, parts, self.identity.sign)
+
+    def _add(self, new: Sequence[Event]) -> None:
+        self.log.append(new)
+        standings = {event.id: OWN_REVIEWER for event in new if not event.header.team}
+        if shared := [event for event in new if event.header.team]:
+            standings |= self.standings.judge(shared)
+        affected = self.log.set_standings(standings)
+        in_order = [part.subject for event in new for part in event.parts]
+        self._projection.refold(dict.fromkeys([*in_order, *sorted(affected)]))
+
+    def _with_twin(self, header: Header) -> Iterable[Event]:
+        return self.log.select(
+            "role IS NOT NULL AND clock = ? AND author = ? AND time = ?",
+            (header.clock, header.author, header.time),
+        )
+
+    def _verified(self, batch: Sequence[Event], invalid: list[Rejection]) -> list[Event]:
+        latest_clock = self.log.clock() + _LARGEST_CLOCK_STEP
+        valid = []
+        for event in batch:
+            try:
+                events.verify(event)
+                if event.header.clock > latest_clock:
+                    raise InvalidEvent("its clock is impossibly far ahead")
+                valid.append(event)
+            except InvalidEvent as error:
+                invalid.append(Rejection(event.id, event.header.author, str(error)))
+        return valid
+
+    def _take_in(self, batch: Sequence[Event]) -> int:
+        batch = self._without_purged_text(batch)
+        seen = self.log.known([event.id for event in batch])
+        new: dict[str, Event] = {}
+        for event in batch:
+            if event.id not in seen:
+                new.setdefault(event.id, event)
+        self._add(list(new.values()))
+        repeats = [event for event in batch if new.get(event.id) is not event]
+        self._projection.refold({s for event in repeats for s in self.log.fill_in(event)})
+        return len(new)
+
+    def _without_purged_text(self, batch: Sequence[Event]) -> Sequence[Event]:
+        subjects = [listed({part.subject for event in batch for part in event.parts})]
+        sql = f"SELECT id, scope FROM gone WHERE why = 'purged' AND id IN {EACH}"
+        purged = {row[0]: row[1] for row in self.database.query(sql, subjects)}
+        if not purged:
+            return batch
+        own_team = self.team_id or None
+
+        def kept(header: Header, part: Part) -> Part:
+            scope = "team" if header.team == own_team else "private"
+            is_purged = header.type != PURGE and purged.get(part.subject) in ("team", scope)
+            return Part(part.subject, part.hash, None) if is_purged else part
+
+        return [
+            msgspec.structs.replace(event, parts=tuple(kept(event.header, p) for p in event.parts))
+            for event in batch
+        ]
+
+
+def _part(draft: Draft, action: str, reason: str) -> Part:
+    delta = msgspec.structs.replace(draft.delta, action=action, reason=reason)
+    body = msgspec.json.encode(delta).decode()
+    if len(body) > events.MAX_PART_CHARACTERS:
+        raise BadInput(
+            f"A record may hold {events.MAX_PART_CHARACTERS:,} characters, and this one has "
+            f"{len(body):,}. Shorten it."
+        )
+    return events.part_of(draft.subject, body)

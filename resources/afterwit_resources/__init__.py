@@ -1,0 +1,1 @@
+"""Files that ship with Afterwit: icons, the font, themes, starter lessons, skills and prompts."""

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from afterwit import Memory
+
+pytest_plugins = ["tests.support.command_line", "tests.support.gemini"]
+
+settings.register_profile(
+    "afterwit",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("afterwit")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_own(tmp_path_factory):
+    """No test, at any scope, reaches the real store, keyring, Gemini or a model hub."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AFTERWIT_HOME", str(tmp_path_factory.mktemp("unused-home")))
+        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        for name in ("GEMINI_API_KEY", "GOOGLE_API_KEY", "AFTERWIT_GEMINI_BASE_URL"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    path = tmp_path / "afterwit-home"
+    monkeypatch.setenv("AFTERWIT_HOME", str(path))
+    return path
+
+
+@pytest.fixture
+def memory(home):
+    with Memory(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def store(memory):
+    """The store behind `memory`, for setting up records directly."""
+    return memory._store
+
+
+@pytest.fixture
+def no_model(tmp_path, monkeypatch):
+    """Name it before `memory` or `cli`."""
+    monkeypatch.setenv("AFTERWIT_MODELS", str(tmp_path / "no-models"))

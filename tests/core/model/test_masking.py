@@ -1,0 +1,73 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afterwit.model.masking import MASK, mask, mask_value
+
+# Put together here, so that secret scanners leave this file alone.
+RANDOM = "Zx81Kq" * 6
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("key ", "AKIA" + "A1B2" * 4, " was denied"),
+        ("token ", "ghp_" + RANDOM, ""),
+        ("", "github_pat_" + RANDOM, "\n"),
+        ("", "xoxb-" + "1234-" + RANDOM, ""),
+        ("?key=", "AIza" + RANDOM, "&alt=json"),
+        ("using ", "sk_live_" + RANDOM, ""),
+        ("using ", "sk-proj-" + RANDOM, ""),
+        ("cookie ", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}", ""),
+        ("redis://:", "p@ssword", "@cache:6379/0"),
+        ("https://ci:", "hunter2", "@git.example/repo"),
+        ("Authorization: Basic ", "dXNlcjpwYXNz", ""),
+        ("PGPASSWORD=", "hunter", " psql"),
+        ("AWS_SECRET_ACCESS_KEY=", "wJal/rXU+" + RANDOM, ""),
+        ("aws_secret_access_key = ", "wJal/rXU+" + RANDOM, ""),
+        ('{"client_secret": "', "two words", '"}'),
+        ("db_password: ", "hunter22", "\nhost: db"),
+        ("Server=db;Password=", "Pa55!x", ";User=sa"),
+        ("mysql --password ", "letmein", " shop"),
+        ("curl -u admin:", "letmein", " localhost"),
+        ("CREATE ROLE app PASSWORD '", "letmein", "';"),
+        ("-----BEGIN RSA PRIVATE KEY-----", f"\n{RANDOM}\n", "-----END RSA PRIVATE KEY-----"),
+        ("-----BEGIN PRIVATE KEY-----", f"\n{RANDOM}\n{RANDOM}", ""),
+    ],
+)
+def test_only_the_secret_is_masked(before, secret, after):
+    assert mask(before + secret + after) == before + MASK + after
+    assert mask(before + MASK + after) == before + MASK + after
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'FATAL: password authentication failed for user "app"',
+        "SyntaxError: Unexpected token: punc",
+        "SyntaxError: Unexpected token '<'",
+        "export GITHUB_TOKEN=$CI_TOKEN",
+        "token: ${{ secrets.DEPLOY }}",
+        'password=os.environ["DB_PASSWORD"]',
+        "if token == other: pass",
+        "duplicate key value violates unique constraint",
+        "max_tokens=4096",
+        "http://localhost:8080/users/@me",
+        "the task-scheduler-for-nightly-reports-2 stopped",
+        "commit 3f9a1c0e5b7d4a2f8e6c1b0d9a8f7e6d5c4b3a21",
+    ],
+)
+def test_ordinary_errors_and_code_are_left_alone(text):
+    assert mask(text) == text
+
+
+def test_value_of_a_key_that_is_named_like_a_secret_is_masked():
+    environment = {"DB_PASSWORD": "x", "python": "3.12"}
+    assert mask_value({"environment": environment}) == {
+        "environment": {"DB_PASSWORD": MASK, "python": "3.12"}
+    }
+
+
+@given(st.text(st.characters(), max_size=80))
+def test_any_text_becomes_storable(text):
+    assert b"\x00" not in mask(text).encode()
