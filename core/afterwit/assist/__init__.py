@@ -1,0 +1,1 @@
+"""The optional assistants: a solve loop, a mentor and drafts, all through Gemini."""

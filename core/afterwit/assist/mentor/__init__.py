@@ -1,0 +1,1 @@
+"""A private bank of the errors that one person met, and answers that draw on it."""

@@ -1,0 +1,86 @@
+"""Decides whether two wordings are one mistake. Pure, and needs no Gemini."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from afterwit.assist.mentor.kinds import OTHER, is_one_mistake, kind_of
+from afterwit.search.errors import error_classes, error_lines, fingerprint, message_lines, without_particulars
+from afterwit.search.words import terms
+
+_LONGEST_GIST = 400
+# Words by which people say that something went wrong, whatever it was.
+_FILLER = frozenset(
+    terms(
+        "error exception warning fail failure failed forgot forget missing not no get got keep "
+        "object use used using try tried make problem issue wrong work help fix code"
+    )
+)
+# Set on the tuning half of tests/benchmarks/assist_phrasings.json, for a precision over 0.9.
+_SAME_WITH_MEANING = 0.55
+_SAME_BY_WORDS = 0.4
+_WORD_WEIGHT = 0.35
+_KIND_WEIGHT = 0.1
+
+
+class Wording(NamedTuple):
+    gist: str
+    """The lines that say what went wrong, without paths and numbers. This is what is embedded."""
+    kind: str
+    fingerprint: str
+    terms: frozenset[str]
+
+
+class Neighbour(NamedTuple):
+    observation_id: str
+    wording: Wording
+    cosine: float | None
+    """Against the new wording; None without an embedding model."""
+
+
+@lru_cache(maxsize=20_000)
+def wording_of(text: str) -> Wording:
+    lines = error_lines(text, limit=3) or message_lines(text) or [text]
+    gist = (without_particulars("\n".join(lines)) or text)[:_LONGEST_GIST]
+    kinds = (kind_of(part) for part in (*reversed(lines[:3]), "\n".join(message_lines(text))))
+    # An exception's class is shared by many mistakes, and the kind has weighed it already.
+    telling = gist
+    for name in error_classes(gist):
+        telling = telling.replace(name, " ")
+    return Wording(
+        gist,
+        next((kind for kind in kinds if kind != OTHER), OTHER),
+        fingerprint(text),
+        frozenset(terms(telling)) - _FILLER or frozenset(terms(gist)) - _FILLER,
+    )
+
+
+def likeness(one: Wording, other: Wording, cosine: float | None) -> float:
+    """1 or more for the same mistake."""
+    if one.fingerprint and one.fingerprint == other.fingerprint:
+        return 3.0
+    if one.kind == other.kind and is_one_mistake(one.kind):
+        return 2.0
+    shared = len(one.terms & other.terms)
+    overlap = shared / math.sqrt(len(one.terms) * len(other.terms)) if shared else 0.0
+    kinship = 0 if OTHER in (one.kind, other.kind) else 1 if one.kind == other.kind else -2
+    if cosine is None:
+        # One shared word is chance.
+        return (overlap * min(shared / 2, 1) + _KIND_WEIGHT * kinship) / _SAME_BY_WORDS
+    return (cosine + _WORD_WEIGHT * overlap + _KIND_WEIGHT * kinship) / _SAME_WITH_MEANING
+
+
+def likeness_by_observation(wording: Wording, neighbours: Sequence[Neighbour]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for neighbour in neighbours:
+        scores[neighbour.observation_id].append(likeness(wording, neighbour.wording, neighbour.cosine))
+    # The average holds back a group that would drift, one near miss at a time.
+    return {key: (3 * max(each) + sum(each) / len(each)) / 4 for key, each in scores.items()}
+
+
+def same_mistake(scores: dict[str, float]) -> str:
+    """The observation that a wording with these scores joins; empty when it starts a new one."""
+    best = max(scores, key=scores.__getitem__, default="")
+    return best if best and scores[best] >= 1 else ""

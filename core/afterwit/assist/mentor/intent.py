@@ -1,0 +1,51 @@
+"""What a message to the mentor is: an error that was met, a verdict on advice, or a question."""
+
+import re
+from typing import Literal
+
+from afterwit.assist.mentor.kinds import OTHER, kind_of
+from afterwit.search.errors import looks_like_error
+
+_LONGEST_VERDICT = 120
+_DID_NOT_WORK = re.compile(
+    r"(?i)\b(?:that|this|it|your \w+) (?:still )?(?:did|does|has|is)(?: not|n['’]?t) (?:work|help|fix)"
+    r"|^(?:did|does)(?: not|n['’]?t) (?:work|help)|\bsame (?:error|problem|thing)\b|\bno luck\b"
+    r"|\bstill (?:fail|broken|happen|get|crash|the same|not work)"
+)
+_WORKED = re.compile(
+    r"(?i)\b(?:that|this|it) (?:work(?:ed|s)|helped|fixed it|solved it|did it|was it)\b|\bworks now\b"
+    r"|^(?:fixed|solved|worked)\W*$"
+)
+_ASKS = re.compile(
+    r"(?i)[?？]\s*$|^\W*(?:how|what|why|when|where|which|who|should|could|would|can(?!['’])|is|are|do"
+    r"|does|explain|show|tell|give|write|teach|help|compare|review|suggest|please|thanks?|ok(?:ay)?"
+    r"|hi|hello|hey|yes|i(?: want|['’]d like| am learning| need to|['’]m learning))\b"
+)
+_TROUBLE = re.compile(
+    r"(?i)\b(?:forgot\w*|mistake|by accident|crash\w*|fail(?:s|ed|ing)|broke\w*|hangs|throws|raises"
+    r"|complains|stuck|rejected|denied|(?:i|we)(?:['’]m| am| keep)? (?:get|getting|got|hit|see))\b"
+    r"|\b(?:does|did|is|wo|ca)n['’]?t \w|\bnot working\b|\bthis error\b"
+)
+
+
+def verdict_in(text: str) -> Literal["accepted", "failed"] | None:
+    """What a short follow-up says of the advice before it."""
+    if len(text) > _LONGEST_VERDICT:
+        return None
+    if _DID_NOT_WORK.search(text):
+        return "failed"
+    return "accepted" if _WORKED.search(text) and not _TROUBLE.search(text) else None
+
+
+def reports_error(text: str, *, follows_up: bool) -> bool:
+    """Asking about an error is not meeting it: a question counts only if it tells of trouble."""
+    if looks_like_error(text) and not (follows_up and "\n" not in text and _ASKS.search(text)):
+        return True
+    if verdict_in(text) == "accepted":
+        return False
+    if _TROUBLE.search(text):
+        return True
+    if _ASKS.search(text):
+        return bool(re.search(r"(?i)\b(?:fix|resolve|solve)\b", text)) and kind_of(text) != OTHER
+    # People bring their errors as bare statements, in any language: "missing semicolon".
+    return kind_of(text) != OTHER or (len(text) >= 10 and not text.endswith(("!", "！")))

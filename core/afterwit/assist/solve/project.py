@@ -1,0 +1,123 @@
+"""The user's folder: which of its files Gemini sees, and the one step that writes to it."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from afterwit.assist.gemini.messages import estimate_tokens
+from afterwit.model.errors import Failed, Refused
+
+LARGEST_FILE = 64_000
+_MOST_FILES_READ = 300
+# Masking knows common shapes of secrets, but these files are nothing else.
+_NEVER_SENT = GitIgnoreSpec.from_lines(
+    """
+    .env .env.* *.env !.env.example .envrc .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials
+    *.pem *.key *.p12 *.pfx *.jks *.keystore *.tfstate *.tfvars id_rsa* id_ed25519* id_ecdsa*
+    credentials credentials.json secrets.json secrets.y*ml secrets.toml .ssh/ .aws/ .kube/
+    """.split()  # noqa: SIM905
+)
+_GENERATED = GitIgnoreSpec.from_lines(["*.lock", "*-lock.*", "*.sum", "*.min.*", "*.map", "*.svg"])
+
+
+class Project:
+    """Reads each file once, so that every attempt and the final diff start from the same text."""
+
+    def __init__(self, folder: Path, paths: Iterable[str]) -> None:
+        self.folder = folder
+        self.paths = sorted(path for path in paths if not _NEVER_SENT.match_file(path.casefold()))
+        self._listed = set(self.paths)
+        self._texts: dict[str, str | None] = {}
+
+    def read(self, path: str) -> str | None:
+        """None for a file that is missing, secret, large, linked or not UTF-8 text."""
+        if path not in self._texts:
+            usable = path in self._listed and not self.obstacle(path)
+            self._texts[path] = _read_text(self.folder / path) if usable else None
+        return self._texts[path]
+
+    def obstacle(self, path: str) -> str:
+        """What keeps a plain file from being written there; empty when nothing does."""
+        parts = PurePosixPath(path).parts
+        for depth in range(1, len(parts) + 1):
+            name = "/".join(parts[:depth])
+            place = self.folder / name
+            if place.is_symlink():
+                return f"{name} is a link"
+            if place.exists() and place.is_dir() == (depth == len(parts)):
+                return f"{name} is a {'folder' if place.is_dir() else 'file'}"
+        return ""
+
+    def select(self, wanted: Iterable[str], clues: str, tokens: int) -> dict[str, str]:
+        """The files that fit the budget: those asked for, then those that the clues point to."""
+        names = set(re.findall(r"[\w.-]*\w", clues.casefold()))
+        words = _words(clues)
+
+        def distance(path: str) -> tuple[bool, bool, int, int]:
+            name = path.rpartition("/")[2].casefold()
+            generated = _GENERATED.match_file(path)
+            return name not in names, generated, -len(words & _words(path)), path.count("/")
+
+        ranked = sorted(self.paths, key=distance)[:_MOST_FILES_READ]
+        chosen = {}
+        for path in dict.fromkeys([*wanted, *ranked]):
+            text = self.read(path)
+            if text is not None and (cost := estimate_tokens(path + text) + 10) <= tokens:
+                chosen[path] = text
+                tokens -= cost
+        return chosen
+
+
+def write_change(folder: Path, before: Mapping[str, str | None], after: Mapping[str, str]) -> None:
+    """Write all of the files or none, and only over the text that the change was made for."""
+    now = Project(folder, ())
+    for path, expected in before.items():
+        if now.obstacle(path) or (
+            (folder / path).exists() if expected is None else _read_text(folder / path) != expected
+        ):
+            raise Refused(
+                f"{path} changed after the solve read it, so nothing was written. "
+                "Solve again, or merge the diff by hand."
+            )
+    written = []
+    try:
+        for path, text in after.items():
+            _replace(folder / path, text)
+            written.append(path)
+    except OSError as error:
+        for path in written:
+            if (original := before[path]) is None:
+                (folder / path).unlink()
+            else:
+                _replace(folder / path, original)
+        raise Failed(f"Could not write the change ({error}). The files are as they were.") from error
+
+
+def _replace(target: Path, text: str) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".afterwit-{os.urandom(6).hex()}")
+    try:
+        draft.write_bytes(text.encode())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _read_text(path: Path) -> str | None:
+    try:
+        if not path.is_file() or path.stat().st_size > LARGEST_FILE:
+            return None
+        text = path.read_bytes().decode()
+    except (OSError, UnicodeDecodeError):
+        return None
+    return None if "\x00" in text else text
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]{3,}", text.casefold()))

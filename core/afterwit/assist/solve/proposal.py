@@ -1,0 +1,127 @@
+"""The change that Gemini proposes, and the guards that it must pass before it runs."""
+
+import difflib
+from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from afterwit.assist.solve.project import Project
+from afterwit.assist.solve.protection import Protection
+from afterwit.model.errors import Refused
+from afterwit.model.masking import MASK, mask
+
+MOST_FILES = 40
+_LONGEST_NAME = 255
+_VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
+
+
+class ProposedFile(Struct, frozen=True):
+    path: Annotated[str, Meta(description="Relative to the project, with forward slashes.")]
+    content: Annotated[str, Meta(description="The whole new text of the file.")]
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    cause: Annotated[str, Meta(description="Why the latest run failed.")] = ""
+    summary: Annotated[str, Meta(description="The change, in one line.")] = ""
+    files: tuple[ProposedFile, ...]
+    rule: Annotated[str, Meta(description="One sentence that would prevent that failure.")] = ""
+    title: Annotated[str, Meta(description="A short name for that rule.")] = ""
+    lessons_used: Annotated[tuple[str, ...], Meta(description="Labels, such as L1.")] = ()
+    files_to_read: Annotated[tuple[str, ...], Meta(description="Paths from the listing.")] = ()
+
+
+def vet(
+    proposal: Proposal, project: Project, protection: Protection, shown: Collection[str]
+) -> dict[str, str]:
+    """The new text of each file that really changes. One bad file refuses the whole change."""
+    if len(proposal.files) > MOST_FILES:
+        raise Refused(f"The change touches more than {MOST_FILES} files.")
+    overlay = {}
+    for file in proposal.files:
+        path = _inside(file.path, project)
+        before = project.read(path) if path in shown else None
+        after = _keep_local_details(before or "", file.content, path)
+        if after == before:
+            continue
+        if reason := protection.reason(path):
+            raise Refused(f"The change touches {path}, which is read-only: {reason}.")
+        if before is None and (project.folder / path).exists():
+            raise Refused(f"The change rewrites {path}, which Gemini was not shown.")
+        overlay[path] = after
+    if not overlay:
+        raise Refused("The answer changes no file.")
+    for path in overlay:
+        if any(parent.as_posix() in overlay for parent in PurePosixPath(path).parents):
+            raise Refused(f"The change puts {path} inside a file.")
+    return overlay
+
+
+def unified_diff(before: Mapping[str, str | None], after: Mapping[str, str]) -> str:
+    """A patch that `git apply` takes. None stands for a file that did not exist."""
+    lines = []
+    for path in sorted(after):
+        old = before[path]
+        source = "/dev/null" if old is None else f"a/{path}"
+        for line in difflib.unified_diff(_lines(old or ""), _lines(after[path]), source, f"b/{path}"):
+            lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+        if old is None and not after[path]:
+            lines.append(f"diff --git a/{path} b/{path}\nnew file mode 100644\n")
+    return "".join(lines)
+
+
+def _inside(raw: str, project: Project) -> str:
+    path = PurePosixPath(raw.replace("\\", "/"))
+    if not path.parts or not raw.isprintable() or ":" in raw.removeprefix(PureWindowsPath(raw).drive):
+        raise Refused(f"The change names a file {raw[:80]!r}, which is not a usable path.")
+    if path.is_absolute() or PureWindowsPath(raw).drive or ".." in path.parts:
+        raise Refused(f"The change writes to {raw}, which is outside the folder.")
+    if any(len(part.encode()) > _LONGEST_NAME for part in path.parts) or len(raw) > 4 * _LONGEST_NAME:
+        raise Refused("The change names a file whose name is too long.")
+    if _VERSION_CONTROL & {part.casefold() for part in path.parts}:
+        raise Refused(f"The change writes to {raw}, which belongs to version control.")
+    if obstacle := project.obstacle(path.as_posix()):
+        raise Refused(f"The change writes to {raw}, but {obstacle}.")
+    return path.as_posix()
+
+
+def _keep_local_details(before: str, proposed: str, path: str) -> str:
+    """Put back what the model never saw or tends to drop: secrets, line endings and the BOM."""
+    if "\x00" in proposed:
+        raise Refused(f"The new text of {path} is not text.")
+    crlf = before.count("\r\n") * 2 > before.count("\n")
+    plain = before.replace("\r\n", "\n") if crlf else before
+    after = _unmask(plain, proposed.replace("\r\n", "\n") if crlf else proposed, path)
+    if before.startswith("\ufeff") and not after.startswith("\ufeff"):
+        after = f"\ufeff{after}"
+    return after.replace("\n", "\r\n") if crlf else after
+
+
+def _unmask(original: str, proposed: str, path: str) -> str:
+    masked = mask(original)
+    if MASK in proposed and masked != original:
+        seen, real = masked.split("\n"), original.split("\n")
+        position = 0
+        for tag, i, j, k, m in difflib.SequenceMatcher(None, seen, real, False).get_opcodes():
+            if tag == "equal":
+                continue
+            # Line by line where masking kept the lines, so that edits between them are harmless.
+            pairs = (
+                zip(seen[i:j], real[k:m], strict=True)
+                if j - i == m - k
+                else [("\n".join(seen[i:j]), "\n".join(real[k:m]))]
+            )
+            for cover, secret in pairs:
+                if (start := proposed.find(cover, position)) >= 0:
+                    proposed = proposed[:start] + secret + proposed[start + len(cover) :]
+                    position = start + len(secret)
+    if proposed.count(MASK) > original.count(MASK):
+        raise Refused(f"The change would replace a secret in {path} with its mask.")
+    return proposed
+
+
+def _lines(text: str) -> list[str]:
+    """Split at line feeds only, as patches do; `splitlines` also splits at form feeds."""
+    *whole, rest = text.split("\n")
+    return [f"{line}\n" for line in whole] + ([rest] if rest else [])
