@@ -1,0 +1,184 @@
+"""`import` and `export`."""
+
+from datetime import datetime
+from typing import get_args
+
+import click
+import msgspec
+
+from afterwit.api.exchange import ColumnRole, DateOrder, FileReport, ImportReport, ReadOptions
+from afterwit.cli import console
+from afterwit.model.errors import BadInput, Cancelled
+
+_ROLES: dict[str, ColumnRole] = {role: role for role in get_args(ColumnRole.__value__)}
+_SHOWN_SKIPS = 30
+_SHOWN_SAMPLES = 5
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, metavar="PATH...")
+@click.option("--dry-run", is_flag=True, help="Show what would happen, and write nothing.")
+@click.option("--no-wait", is_flag=True, help="End once words find the records, before vectors do.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=HEADER",
+    help=f"Correct a table's guessed column; ROLE= uses none. Roles: {', '.join(_ROLES)}.",
+)
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024.")
+@click.option("--list", "lists", is_flag=True, help="List earlier imports instead.")
+@click.option("--undo", metavar="ID", help="Undo an earlier import instead.")
+@console.json_option
+def import_(
+    paths: tuple[str, ...],
+    dry_run: bool,
+    no_wait: bool,
+    columns: tuple[str, ...],
+    date_order: DateOrder | None,
+    lists: bool,
+    undo: str | None,
+    as_json: bool,
+) -> None:
+    """Import documents, tracker exports, test reports, logs or an export.
+
+    A PATH is a file or a folder, and its format is detected. Repeating an import adds nothing,
+    and a changed file updates its records.
+
+    \b
+    Examples:
+      afterwit import docs/postmortems jira-export.csv
+      afterwit import incidents.xlsx --dry-run --column "cause=Why it happened"
+    """
+    if [bool(paths), lists, undo is not None].count(True) != 1 or (dry_run and not paths):
+        raise click.UsageError("Give either PATH..., or --list, or --undo ID.")
+    if lists:
+        _list_imports(as_json)
+        return
+    if undo is not None:
+        _undo_import(undo, as_json)
+        return
+    options = ReadOptions(columns=dict(map(_chosen_column, columns)), date_order=date_order)
+    try:
+        with console.progress_bar() as progress:
+            report = console.open_memory().exchange.import_paths(
+                paths, dry_run=dry_run, wait=not no_wait, options=options, progress=progress
+            )
+    except KeyboardInterrupt as error:
+        raise Cancelled("Cancelled. Repeat the import to finish it.") from error
+    if as_json:
+        answer = msgspec.structs.asdict(report)
+        if not dry_run:
+            del answer["files"]
+        console.print_json(answer)
+    else:
+        _print_report(report, dry_run=dry_run)
+
+
+@click.command()
+@click.argument("path")
+@click.option(
+    "--format",
+    type=click.Choice(["jsonl", "markdown", "csv", "graphml"], case_sensitive=False),
+    help="By default the suffix of PATH decides, else jsonl.",
+)
+@console.json_option
+def export(path: str, format: str | None, as_json: bool) -> None:
+    """Export the store as JSON Lines, Markdown, CSV or GraphML.
+
+    JSON Lines is lossless, and `import` reads it. Markdown writes a folder that Obsidian opens.
+    Private records are included.
+
+    \b
+    Examples:
+      afterwit export everything.jsonl
+      afterwit export vault --format markdown
+    """
+    with console.progress_bar() as progress:
+        report = console.open_memory().exchange.export(path, format, progress=progress)
+    if as_json:
+        console.print_json(report)
+    else:
+        unit = {"jsonl": "event", "csv": "row", "markdown": "note"}.get(report.format, "node")
+        console.say(f"Exported {counted(report.count, unit)} to {report.path}.")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _chosen_column(choice: str) -> tuple[ColumnRole, str]:
+    role, equals, header = choice.partition("=")
+    if not equals or role.strip().lower() not in _ROLES:
+        raise BadInput(f"--column {choice!r} must be ROLE=HEADER. Roles: {', '.join(_ROLES)}.")
+    return _ROLES[role.strip().lower()], header.strip()
+
+
+def _print_report(report: ImportReport, *, dry_run: bool) -> None:
+    for file in report.files if dry_run else ():
+        _print_preview(file)
+    for skipped in report.skipped[:_SHOWN_SKIPS]:
+        reason = skipped.reason.removeprefix(f"line {skipped.source.rpartition(':')[2]}: ")
+        console.say(f"Skipped {skipped.source}: {reason}", fg="yellow")
+    if len(report.skipped) > _SHOWN_SKIPS:
+        console.say(f"Skipped {len(report.skipped) - _SHOWN_SKIPS:,} more; --json lists them.")
+    for note in report.notes:
+        console.say(note, fg="yellow")
+    console.say(
+        f"{'Would import' if dry_run else 'Imported'} {counted(report.lessons, 'lesson')} and "
+        f"{counted(report.failures, 'failure')}; {report.updated:,} updated, "
+        f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped.",
+        bold=True,
+    )
+    if report.conflicts:
+        console.say(
+            f"{counted(report.conflicts, 'update')} met an edit made here, which was kept. "
+            "Decide with `afterwit review list`."
+        )
+    if report.batch:
+        console.say(f"To undo: afterwit import --undo {report.batch}", dim=True)
+
+
+def _print_preview(file: FileReport) -> None:
+    if not file.samples:
+        return
+    console.say(f"{file.path} ({file.format})", bold=True)
+    if file.columns:
+        console.say("  " + ", ".join(f"{role}={header}" for role, header in file.columns.items()))
+    for sample in file.samples[:_SHOWN_SAMPLES]:
+        console.say(f"  {sample.kind:8} {sample.title}")
+    rest = file.lessons + file.failures + file.updated + file.unchanged - _SHOWN_SAMPLES
+    if rest > 0:
+        console.say(f"  and {rest:,} more")
+
+
+def _list_imports(as_json: bool) -> None:
+    batches = console.open_memory().exchange.imports()
+    if as_json:
+        console.print_json({"imports": batches})
+        return
+    rows = [
+        (
+            batch.id,
+            f"{datetime.fromtimestamp(batch.at):%Y-%m-%d %H:%M}",
+            "undone" if batch.is_undone else "finished" if batch.is_finished else "unfinished",
+            *(batch.lessons, batch.failures, batch.updated),
+            batch.paths[0] + (f" and {len(batch.paths) - 1} more" if batch.paths[1:] else ""),
+        )
+        for batch in batches
+    ]
+    if rows:
+        console.print_table(rows, ("ID", "When", "State", "Lessons", "Failures", "Updated", "From"))
+    else:
+        console.say("Nothing has been imported yet.")
+
+
+def _undo_import(batch: str, as_json: bool) -> None:
+    with console.progress_bar() as progress:
+        undone = console.open_memory().exchange.undo_import(batch, progress=progress)
+    if as_json:
+        console.print_json(undone)
+        return
+    console.say(f"Removed {counted(undone.removed, 'record')} and reverted {undone.reverted:,}.")
+    if undone.kept:
+        console.say(f"Kept {undone.kept:,} that someone has edited, shared or built on since.")

@@ -1,0 +1,1 @@
+"""Import and export: files become records, and records become files."""

@@ -1,0 +1,115 @@
+"""Which column of a table, or key of a JSON object, plays which role."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from statistics import fmean
+
+from afterwit.exchange.drafts import ColumnRole
+from afterwit.exchange.readers.text import plain_words
+from afterwit.model.errors import BadInput
+
+# The names that trackers and people give to each role, the most telling first.
+_NAMES: dict[ColumnRole, str] = {
+    "id": "issue id, bug id, id, source id, issue key, key, number, identifier, ticket, ticket id,"
+    "ticket no, ticket number, incident id, incident no, incident number, work item id, case id,"
+    "reference, ref, no, nr, iid",
+    "title": "title, summary, short desc, short description, subject, headline, name, issue,"
+    "problem, incident, titel, zusammenfassung, betreff, titre, resume, titulo, resumen, asunto",
+    "description": "description, body, details, detail, long desc, text, content, what happened,"
+    "steps to reproduce, repro steps, notes, beschreibung, descripcion",
+    "error": "error, error message, symptom, symptoms, stack trace, traceback, exception, message,"
+    "fehler, fehlermeldung, erreur",
+    "cause": "cause, root cause, why, rca, diagnosis, ursache, causa",
+    "rule": "rule, lesson, lessons learned, lesson learned, fix, solution, remedy, workaround,"
+    "remediation, corrective action, action taken, resolution notes, resolution, losung, solucion",
+    "prevention": "prevention, preventive action, action items, follow up, next steps",
+    "verification": "verification, how to verify, validation",
+    "component": "component, component s, components, module, service, system, area, subsystem,"
+    "team, category, komponente",
+    "project": "project, project name, product, project key, repository, projekt",
+    "tags": "tags, labels, keywords, label, tag",
+    "status": "status, bug status, state",
+    "created": "created, created at, creation time, creation ts, opened, opendate, date, reported,"
+    "occurred, when, timestamp, started, erstellt, datum, fecha",
+    "url": "url, html url, web url, link, permalink",
+}
+ROLE_NAMES = {role: re.split(r", ?", names) for role, names in _NAMES.items()}
+_KNOWN = {name for names in ROLE_NAMES.values() for name in names}
+# A longer header plays a role when it holds one of these: "Suspected root cause".
+_WITHIN: dict[ColumnRole, str] = {
+    "id": r" (id|key|no|nr|number|ref)$",
+    "title": r"\b(title|summary|subject|headline)\b|^what (broke|failed|went wrong)",
+    "description": r"\b(description|details|happened|narrative)\b",
+    "error": r"\b(error|symptoms?)\b",
+    "cause": r"\b(cause|why)\b",
+    "rule": r"\b(fix|fixed|solution|solved|remedy|workaround|lessons?|what we did)\b",
+    "prevention": r"\bprevent",
+    "component": r"\b(component|service|system|module)\b",
+    "created": r"\b(created|opened|reported|raised|logged|occurred) (on|at|date)\b|\bdate\b",
+}
+# "Fixed" in a Resolution column and "Config" under Root cause are categories, not statements.
+_STATEMENT_ROLES: tuple[ColumnRole, ...] = ("cause", "rule", "prevention")
+_STATEMENT_WORDS = 3
+
+
+@lru_cache(maxsize=4096)
+def column_name(header: str) -> str:
+    unwrapped = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", header.strip()[:200])
+    words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unwrapped))
+    return "number" if unwrapped == "#" else words
+
+
+def known_names(cells: Sequence[str]) -> int:
+    return len({column_name(cell) for cell in cells} & _KNOWN)
+
+
+def guess_columns(
+    samples: Mapping[str, Sequence[str]], chosen: Mapping[ColumnRole, str]
+) -> dict[ColumnRole, str]:
+    """A header for each role, given every header's first values and what a person chose."""
+    columns = {role: _find(header, samples) for role, header in chosen.items()}
+    names = {header: column_name(header) for header in samples}
+
+    def offer(role: ColumnRole, headers: list[str]) -> None:
+        for header in headers:
+            if role not in columns and header not in columns.values():
+                columns[role] = header
+
+    for role, known in ROLE_NAMES.items():
+        exact = [h for name in known for h in names if names[h] == name]
+        offer(role, [h for h in exact if _suits(role, samples[h], sure=names[h] == role)])
+    for role, pattern in _WITHIN.items():
+        near = [h for h in names if re.search(pattern, names[h])]
+        offer(role, [h for h in near if _suits(role, samples[h], sure=False)])
+    if not columns.keys() & {"title", "description", "error", "rule"}:
+        prose = [h for h in names if _mean_words(samples[h]) >= _STATEMENT_WORDS]
+        prose.sort(key=lambda header: _mean_words(samples[header]))
+        offer("title", prose)
+        offer("description", prose[::-1])
+    return {role: header for role, header in columns.items() if header}
+
+
+def _find(wanted: str, samples: Mapping[str, Sequence[str]]) -> str:
+    for header in samples:
+        if column_name(header) == column_name(wanted) and wanted:
+            return header
+    if wanted:
+        raise BadInput(f"it has no column “{wanted}”. Its columns are: {', '.join(samples)}.")
+    return ""
+
+
+def _suits(role: ColumnRole, values: Sequence[str], *, sure: bool) -> bool:
+    filled = [value for value in values if value]
+    if sure:
+        return True
+    if role in _STATEMENT_ROLES:
+        return _mean_words(filled) >= _STATEMENT_WORDS
+    if role == "id":
+        return bool(filled) and _mean_words(filled) < 2 and len(set(filled)) > len(filled) // 2
+    return True
+
+
+def _mean_words(values: Sequence[str]) -> float:
+    counts = [len(re.findall(r"[^\W\d_]+", value[:500])) for value in values if value]
+    return fmean(counts) if counts else 0

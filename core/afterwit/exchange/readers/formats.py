@@ -1,0 +1,124 @@
+"""Which files to read, and which reader each one needs. Content decides before the name does."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from afterwit.exchange.archive import MARK
+from afterwit.exchange.drafts import Findings, ReadOptions
+from afterwit.exchange.readers import limits
+from afterwit.exchange.readers.columns import known_names
+from afterwit.exchange.readers.delimited import read_csv
+from afterwit.exchange.readers.failure_memory import read_failure_memory
+from afterwit.exchange.readers.json_records import read_json
+from afterwit.exchange.readers.junit import read_junit
+from afterwit.exchange.readers.logs import read_log
+from afterwit.exchange.readers.markdown.documents import read_document
+from afterwit.exchange.readers.text import lines_of
+from afterwit.exchange.readers.workbooks import read_workbook
+from afterwit.model.errors import BadInput
+
+type Format = Literal["export", "markdown", "csv", "xlsx", "json", "junit", "log", "failure-memory"]
+
+READERS: dict[Format, Callable[[Path, ReadOptions], Findings]] = {
+    "markdown": read_document,
+    "csv": read_csv,
+    "xlsx": read_workbook,
+    "json": read_json,
+    "junit": read_junit,
+    "log": read_log,
+    "failure-memory": read_failure_memory,
+}
+_BY_SUFFIX: dict[str, Format] = {
+    **dict.fromkeys([".md", ".markdown", ".mdx", ".mdc", ".mdown"], "markdown"),
+    **dict.fromkeys([".cursorrules", ".windsurfrules", ".clinerules"], "markdown"),
+    **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
+    **dict.fromkeys([".sqlite3", ".sqlite", ".db"], "failure-memory"),
+    **dict.fromkeys([".log", ".out", ".err"], "log"),
+    ".xml": "junit",
+}
+_ANY_TEXT = {"", ".txt", ".text"}
+_AGENT_FOLDERS = {".claude", ".cursor", ".github", ".windsurf", ".clinerules", ".learnings"}
+_GENERATED_FOLDERS = {"node_modules", "__pycache__", "site-packages", "__MACOSX"}
+_SIGNATURES = {
+    b"%PDF": "a PDF. Convert it to Markdown",
+    b"\xd0\xcf\x11\xe0": "an old Office file, or one with a password. Save it as .xlsx or CSV",
+    b"\x1f\x8b": "compressed. Unpack it first",
+}
+_SNIFFED_LINES = 40
+
+
+def files_in(paths: Iterable[Path]) -> list[Path]:
+    """The files themselves, and those under the folders, each once and in a stable order."""
+    found: dict[Path, None] = {}
+    for path in paths:
+        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an over-long name
+            raise BadInput(f"{path} does not exist. Check the path.")
+        if not path.is_dir():
+            found[path] = None
+        for folder, folders, names in path.walk() if path.is_dir() else ():
+            folders[:] = sorted(filter(_is_searched, folders))
+            shown = (name for name in sorted(names) if name in _BY_SUFFIX or name[0] != ".")
+            found.update(dict.fromkeys(folder / name for name in shown))
+            if len(found) > limits.FILES:
+                raise BadInput(f"{path} has over {limits.FILES:,} files. Name a folder inside it.")
+    return list(found)
+
+
+def _is_searched(folder: str) -> bool:
+    return folder in _AGENT_FOLDERS or not (folder[0] == "." or folder in _GENERATED_FOLDERS)
+
+
+def is_readable_kind(path: Path) -> bool:
+    """Whether a file that was only found in a folder is worth opening."""
+    return _suffix(path) in _BY_SUFFIX or _suffix(path) in _ANY_TEXT
+
+
+def detect(path: Path) -> Format:
+    if not path.is_file():
+        raise BadInput("it is not a regular file. Save its content to one.")
+    claimed = _BY_SUFFIX.get(_suffix(path))
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start.startswith(b"SQLite format 3"):
+        return "failure-memory"
+    if start.startswith(b"PK\x03\x04"):
+        return "xlsx"
+    for signature, what in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise BadInput(f"it is {what}.")
+    if claimed in ("xlsx", "failure-memory"):
+        raise BadInput(f"it is named {path.suffix}, but holds something else. Rename it.")
+    head = [line[:2000] for line in islice(filter(str.strip, lines_of(path)), _SNIFFED_LINES)]
+    if not head:
+        raise BadInput("it is empty.")
+    return _by_content(head, claimed)
+
+
+def _suffix(path: Path) -> str:
+    return path.name if path.name in _BY_SUFFIX else path.suffix.lower()
+
+
+def _by_content(head: list[str], claimed: Format | None) -> Format:
+    text = "".join(head).lstrip()
+    if claimed in ("markdown", "log"):
+        return claimed
+    if re.match(rf'\{{\s*"{MARK}"', text):
+        return "export"
+    if re.match(r"(?i)<!doctype html|<html", text):
+        raise BadInput("it is a web page, perhaps one that asks to log in. Download it again.")
+    if re.match(r'(?:\[\s*)?\{\s*"', text):
+        return "json"
+    if re.match(r"<\?xml|<testsuite", text):
+        return "junit"
+    if claimed:
+        return claimed
+    if any(known_names(re.split(r"[,;\t]", line)) > 1 for line in head[:3]):
+        return "csv"
+    is_markdown = re.match(r"#{1,3} \w|---\n\w+:|.+\n={3,}\n", text)
+    return "markdown" if is_markdown or re.search(r"(?im)^(root )?cause:", text) else "log"

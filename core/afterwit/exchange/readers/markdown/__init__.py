@@ -1,0 +1,1 @@
+"""Post-mortems, solution notes, troubleshooting pages and agent rule files."""

@@ -1,0 +1,145 @@
+"""Rows with named cells become drafts, whether they came from CSV, a workbook or JSON."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from itertools import chain, islice
+
+from msgspec import Struct
+
+from afterwit.exchange.drafts import (
+    ColumnRole,
+    DateOrder,
+    Draft,
+    Findings,
+    Omission,
+    ReadOptions,
+    Remark,
+    TableLayout,
+)
+from afterwit.exchange.readers.columns import column_name, guess_columns
+from afterwit.exchange.readers.dates import AmbiguousDate, order_of, parse_date
+from afterwit.exchange.readers.text import TITLE_CHARACTERS, shorten, title_from
+from afterwit.model.errors import BadInput
+
+_SAMPLE_ROWS = 500
+_CONTENT_ROLES = {"title", "description", "error", "rule"}
+# Columns without a role are kept when they tell something about the failure.
+_WORTH_KEEPING = re.compile(r"comment|note|environment|issue key|steps|expected|actual|impact")
+_PROSE_WORDS = 6
+_NOTHING = {"", "-", "--", "---", "n/a", "na", "none", "null", "tbd", "todo", "unknown", "?"}
+
+
+class Row(Struct, frozen=True):
+    line: int
+    cells: Mapping[str, str]
+
+
+def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions) -> Findings:
+    first = list(islice(rows, _SAMPLE_ROWS))
+    samples = _samples(row for row in first if isinstance(row, Row))
+    if not samples:
+        broken = [row for row in first if isinstance(row, Omission)]
+        if broken:
+            raise BadInput(f"no row can be read. Line {broken[0].line}: {broken[0].reason}")
+        yield Omission("it has no rows")
+        return
+    columns = guess_columns(samples, options.columns)
+    yield TableLayout(tuple(samples), columns)
+    if not columns.keys() & _CONTENT_ROLES:
+        raise BadInput(
+            f"no column looks like a title or a description among: {', '.join(samples)[:300]}. "
+            "Name one, as in --column title=HEADER."
+        )
+    dates = _DateColumn(options.date_order or order_of(samples.get(columns.get("created", ""), [])))
+    extras = [h for h in samples if h not in columns.values() and _tells_more(h, samples[h])]
+    for row in chain(first, rows):
+        yield row if isinstance(row, Omission) else _draft(row, format, columns, extras, dates)
+    yield from dates.remarks()
+
+
+def _samples(rows: Iterable[Row]) -> dict[str, list[str]]:
+    samples: dict[str, list[str]] = {}
+    for row in rows:
+        for header, value in row.cells.items():
+            samples.setdefault(header, []).append(value)
+    return samples
+
+
+def _tells_more(header: str, values: list[str]) -> bool:
+    if _WORTH_KEEPING.search(column_name(header)):
+        return True
+    return any(len(re.findall(r"\b[^\W\d]{2,} ", v[:300])) >= _PROSE_WORDS for v in values)
+
+
+class _DateColumn:
+    """Reads a column's dates, and remembers those that it had to leave out."""
+
+    def __init__(self, order: DateOrder | None) -> None:
+        self._order = order
+        self._first_trouble: dict[str, str] = {}
+
+    def read(self, value: str, line: int) -> datetime | None:
+        if value.casefold() in _NOTHING:
+            return None
+        try:
+            return parse_date(value, self._order)
+        except AmbiguousDate:
+            trouble = "could start with the day or the month. Import again with the date order"
+            trouble += " set (--date-order dmy or mdy) to add such dates"
+        except ValueError:
+            trouble = "is not a date, so that row has none. Write dates as 2024-01-31"
+        self._first_trouble.setdefault(trouble, f"line {line}: “{shorten(value, 40)}”")
+        return None
+
+    def remarks(self) -> list[Remark]:
+        return [Remark(f"{where} {trouble}.") for trouble, where in self._first_trouble.items()]
+
+
+def _draft(
+    row: Row, format: str, columns: Mapping[ColumnRole, str], extras: list[str], dates: _DateColumn
+) -> Draft | Omission:
+    def cell(role: ColumnRole) -> str:
+        return row.cells.get(columns.get(role, ""), "")
+
+    def statement(role: ColumnRole) -> str:
+        return "" if cell(role).casefold() in _NOTHING else cell(role)
+
+    whole_title = " ".join(cell("title").split())
+    title = shorten(whole_title, TITLE_CHARACTERS)
+    title = title or title_from(statement("rule") or cell("error") or cell("description"))
+    if not title:
+        return Omission("the row has no title and no description", row.line)
+    paragraphs = [whole_title if len(whole_title) > len(title) else "", cell("description")]
+    paragraphs += [f"{header}: {row.cells[header]}" for header in extras if row.cells.get(header)]
+    return Draft(
+        format=format,
+        title=title,
+        source_id=_identifier(cell("id")),
+        line=row.line,
+        url=cell("url"),
+        occurred=dates.read(cell("created"), row.line),
+        error=cell("error"),
+        text="\n\n".join(filter(None, paragraphs)),
+        component=", ".join(cell("component").splitlines()),
+        project=cell("project"),
+        tags=split_tags(cell("tags")),
+        status=cell("status"),
+        cause=statement("cause"),
+        rule=statement("rule"),
+        prevention=statement("prevention"),
+        verification=statement("verification"),
+    )
+
+
+def split_tags(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (tag.strip() for tag in re.split(r"[,;\n]", text)))))
+
+
+def _identifier(value: str) -> str:
+    """An id without the number formatting that a spreadsheet gave it."""
+    if match := re.fullmatch(r'="(.*)"|\'(\d+)|(\d+)[.,]00?', value):
+        return match[1] or match[2] or match[3] or ""
+    if re.fullmatch(r"[1-9]\d{0,2}(?:[,\s'’]\d{3})+|[1-9]\d{0,2}(?:\.\d{3}){2,}", value):
+        return re.sub(r"\D", "", value)
+    return value

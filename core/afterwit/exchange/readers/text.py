@@ -1,0 +1,71 @@
+"""Text from files, and the small cuts that every reader makes in it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from afterwit.exchange.readers import limits
+from afterwit.model.errors import BadInput
+
+TITLE_CHARACTERS = 200
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 16 * limits.MEGABYTE
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(?=[^a-z\s])")
+
+
+def lines_of(path: Path) -> Iterator[str]:
+    """The lines of a text file, each ending in a plain newline, without a byte-order mark."""
+    encoding = _encoding_of(path)
+    with path.open(encoding=encoding) as file:
+        try:
+            while line := file.readline(limits.WHOLE_FILE_BYTES):
+                yield line.removeprefix("\ufeff")
+        except UnicodeError as error:
+            raise BadInput(
+                f"it starts as {encoding} text but does not go on that way. Save it as UTF-8."
+            ) from error
+
+
+def text_of(path: Path) -> str:
+    return "".join(lines_of(path))
+
+
+def _encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES:
+        sample = sample[: sample.rfind(b"\n")]
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    best = match.best()
+    start = "" if best is None else str(best)[:4096]
+    if best is None or len(_CONTROL.findall(start)) > 2 + len(start) // 20:
+        raise BadInput("it is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+    return best.encoding
+
+
+def plain_words(text: str) -> str:
+    """Lower-case words without accents or punctuation, by which names are compared."""
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"[\u0300-\u036f'’]", "", decomposed)))
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(" ".join(text.split()))
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut at a word, and show that something is missing."""
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 1]
+    return (kept.rpartition(" ")[0] or kept).rstrip() + "…"
+
+
+def title_from(text: str) -> str:
+    first_line = text.strip().partition("\n")[0]
+    return shorten(sentences(first_line)[0], TITLE_CHARACTERS)

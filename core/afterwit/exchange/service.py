@@ -1,0 +1,77 @@
+"""Bringing a team's knowledge in, and taking it out."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterwit.exchange.batches import Batch, earlier_imports
+from afterwit.exchange.drafts import ReadOptions
+from afterwit.exchange.reports import ExportReport, ImportBatch, ImportReport, UndoReport
+from afterwit.model.errors import BadInput
+from afterwit.model.progress import Progress, no_progress
+from afterwit.store.store import Store
+
+if TYPE_CHECKING:
+    from afterwit.search.service import Finder
+
+type AnyPath = str | PathLike[str]
+
+
+class Exchange:
+    """Readers and writers are imported on first use: listing imports needs no YAML parser."""
+
+    def __init__(self, store: Store, finder: "Finder") -> None:
+        self._store = store
+        self._finder = finder
+
+    def import_paths(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        dry_run: bool = False,
+        wait: bool = True,
+        options: ReadOptions | None = None,
+        per_file: Mapping[str, ReadOptions] | None = None,
+        progress: Progress = no_progress,
+    ) -> ImportReport:
+        """Reads files and folders. Repeating it adds nothing, and a changed file updates.
+
+        Words find the records at once; `wait` also waits for their vectors. `per_file` replaces
+        `options` for single files, named as in the report. What was read before a cancel or a
+        crash stays, as an unfinished import. Raises `BadInput` when no named file can be read.
+        """
+        from afterwit.exchange.importing import Import
+
+        named = [paths] if isinstance(paths, str | PathLike) else list(paths)
+        if not named or "" in named:
+            raise BadInput("Name at least one file or folder to import.")
+        located = list(dict.fromkeys(map(_located, named)))
+        corrections = {_located(path): chosen for path, chosen in (per_file or {}).items()}
+        run = Import(self._store, located, dry_run=dry_run, progress=progress)
+        report = run.run(options or ReadOptions(), corrections)
+        if wait and not dry_run:
+            self._finder.build_index(progress)
+        return report
+
+    def imports(self) -> list[ImportBatch]:
+        """The imports that wrote to this store, the latest first."""
+        return earlier_imports(self._store)
+
+    def undo_import(self, batch: str, *, progress: Progress = no_progress) -> UndoReport:
+        """Removes what an import added and reverts what it updated, but for people's later work."""
+        from afterwit.exchange.undoing import undo_batch
+
+        return undo_batch(self._store, Batch.load(self._store, batch), progress)
+
+    def export(
+        self, path: AnyPath, format: str | None = None, *, progress: Progress = no_progress
+    ) -> ExportReport:
+        """`format` is jsonl, markdown, csv or graphml; by default the path's suffix, else jsonl."""
+        from afterwit.exchange.exporting import export
+
+        return export(self._store, _located(path), format, progress)
+
+
+def _located(path: AnyPath) -> Path:
+    return Path(path).expanduser().absolute()

@@ -1,0 +1,1 @@
+"""Exports for other programs to read. The lossless one is in `archive`."""

@@ -1,0 +1,114 @@
+"""A folder of Markdown notes, one for each node, linked so that Obsidian draws the graph."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from afterwit.exchange.writers.destination import new_folder
+from afterwit.exchange.writers.fields import each_record, text_fields
+from afterwit.model.nodes import NODE_TYPES, Lesson
+from afterwit.model.progress import Progress, no_progress
+from afterwit.model.records import Stored
+from afterwit.store.store import Store
+
+_PROSE = (
+    *("rule", "cause", "prevention", "verification", "applicability", "counterexamples"),
+    *("expectation", "impact", "description"),
+)
+_VERBATIM = ("error", "command", "commands", "diff", "output", "check", "environment", "details")
+_LINKS = {
+    "ABOUT": ("About", "Task"),
+    "HAS_ATTEMPT": ("Attempt", "Part of"),
+    "MADE": ("Made", "Made by"),
+    "PROPOSED": ("Proposed", "Proposed in"),
+    "FAILED_WITH": ("Failed with", "Met in"),
+    "RESULTED_IN": ("Resulted in", "Result of"),
+    "RETRIED_AS": ("Retried as", "Retry of"),
+    "INFORMED_BY": ("Informed by", "Informed"),
+    "APPLIES_TO": ("Applies to", "Lesson"),
+    "SUPPORTED_BY": ("Supported by", "Supports"),
+    "CONTRADICTED_BY": ("Contradicted by", "Contradicts"),
+    "PREVENTS": ("Prevents", "Prevented by"),
+    "GENERALIZES": ("Generalizes", "Generalized by"),
+    "SUPERSEDES": ("Supersedes", "Superseded by"),
+}
+# What Windows forbids in a name, and what ends a link in Obsidian.
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|#^\[\]%`]')
+_NAME_BYTES = 100
+
+
+def write_vault(store: Store, path: Path, progress: Progress) -> int:
+    names = _note_names(store)
+    by_component: defaultdict[str, list[str]] = defaultdict(list)
+    with new_folder(path) as folder:
+        for stored in each_record(store, NODE_TYPES, progress):
+            note = folder / f"{stored.kind}s" / f"{names[stored.id]}.md"
+            note.parent.mkdir(exist_ok=True)
+            note.write_text(_note(store, stored, names), encoding="utf-8")
+            if isinstance(stored.record, Lesson):
+                by_component[stored.record.component or "Other"].append(names[stored.id])
+        index = ["---\nafterwit_id: index\n---\n\n# Lessons"]
+        for component, notes in sorted(by_component.items(), key=lambda item: item[0].casefold()):
+            links = "\n".join(f"- [[{name}]]" for name in sorted(notes))
+            index.append(f"## {_inert(' '.join(component.split()))}\n\n{links}")
+        (folder / "Index.md").write_text("\n\n".join(index) + "\n", encoding="utf-8")
+    return len(names)
+
+
+def _note_names(store: Store) -> dict[str, str]:
+    """Unique in the whole folder, whatever the letter case, since links name no folder."""
+    names: dict[str, str] = {}
+    taken = {"index", "con", "prn", "aux", "nul"} | {
+        f"{p}{n}" for p in ("com", "lpt") for n in range(10)
+    }
+    # Lessons come first, and so get the plain titles.
+    for stored in each_record(store, NODE_TYPES[::-1], no_progress):
+        title = " ".join(_UNSAFE.sub(" ", stored.record.title).split())
+        title = title.encode()[:_NAME_BYTES].decode(errors="ignore").strip(". ") or stored.kind
+        choices = (title, f"{title} ({stored.kind})", f"{title} ({_UNSAFE.sub('', stored.id)})")
+        names[stored.id] = next(name for name in choices if name.casefold() not in taken)
+        taken.add(names[stored.id].casefold())
+    return names
+
+
+def _note(store: Store, stored: Stored[Any], names: dict[str, str]) -> str:
+    fields = text_fields(stored.record)
+    properties: dict[str, object] = {"afterwit_id": stored.id, "kind": stored.kind}
+    properties |= {name: text for name, text in fields.items() if name not in _PROSE + _VERBATIM}
+    if tags := getattr(stored.record, "tags", ()):
+        properties["tags"] = ["-".join(tag.split()) for tag in tags]
+    header = yaml.safe_dump(properties, sort_keys=False, allow_unicode=True, width=10_000)
+    parts = [f"---\n{header}---", f"# {_inert(' '.join(stored.record.title.split()))}"]
+    links = [
+        f"- {_LINKS.get(edge.type, (edge.type, edge.type))[side]}: [[{names[other]}]]"
+        for edge in store.edges([stored.id])
+        for side, other in enumerate((edge.target, edge.source))
+        if other != stored.id and other in names
+    ]
+    for name in (*_PROSE[:-1], *_VERBATIM):
+        if text := fields.get(name):
+            parts.append(
+                f"## {name.capitalize()}\n\n{(_inert if name in _PROSE else _fenced)(text)}"
+            )
+    if links:
+        parts.append("\n".join(["## Links", "", *links]))
+    if text := fields.get("description"):
+        parts.append(f"## Description\n\n{_inert(text)}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _inert(text: str) -> str:
+    """Outside code, people's text must not turn into a link to a note, an embed or HTML."""
+    pieces = re.split(r"(?s)(```.*?```|`[^`\n]+`)", text)
+    pieces[::2] = [
+        re.sub(r"(\[(?=\[)|<(?=[\w/!])|!(?=\[)|`(?=``))", r"\\\1", p) for p in pieces[::2]
+    ]
+    return "".join(pieces)

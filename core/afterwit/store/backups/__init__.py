@@ -1,0 +1,1 @@
+"""Copies of everything in the home folder that cannot be made again."""

@@ -1,0 +1,284 @@
+"""Making, checking and restoring backups. None of it needs a store that opens."""
+
+import shutil
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from afterwit.model.errors import AfterwitError, BadInput, Failed, Refused, StoreDamaged
+from afterwit.model.progress import Progress, no_progress
+from afterwit.store.backups import copying
+from afterwit.store.backups.copying import DATABASE_SUFFIX, connected, explaining_disk
+from afterwit.store.backups.manifest import (
+    MANIFEST,
+    Manifest,
+    check_files,
+    checksum,
+    damaged,
+    read_manifest,
+    write_manifest,
+)
+from afterwit.store.backups.recovery import finish_interrupted_restore
+from afterwit.store.home import Home
+from afterwit.store.json_file import JsonFile
+from afterwit.store.log import EACH, listed
+
+type BackupKind = Literal["manual", "daily", "safety"]
+
+DAILY_BACKUPS_KEPT = 7
+
+_UNFINISHED = ".unfinished"
+_DAILY = "daily-"
+_SAFETY = "before-restore-"
+_DAMAGED = "damaged-"
+
+
+class Backup(Struct, frozen=True, kw_only=True):
+    path: str
+    kind: BackupKind
+    created_at: float
+    events: int
+    lessons: int
+    failures: int
+    size: int
+    """In bytes."""
+
+
+class Restored(Struct, frozen=True):
+    backup: Backup
+    previous: str
+    """The folder that holds the store as it was before; empty if there was none."""
+
+
+class Backups:
+    def __init__(self, home: Home, now: Callable[[], float] = time.time) -> None:
+        self._home = home
+        self._now = now
+        self._folder = home.path / "backups"
+        self._register = JsonFile(self._folder / "elsewhere.json")
+
+    def create(self, folder: str | PathLike[str], *, progress: Progress = no_progress) -> Backup:
+        """Copies the store, even while it is in use, into a new or an empty folder."""
+        folder = _located(folder)
+        finish_interrupted_restore(self._home)
+        if not self._home.store.exists():
+            raise Refused(f"There is no store in {self._home.path} yet, so nothing to back up.")
+        with explaining_disk(f"write a backup to {folder}"):
+            is_new = _claim(folder)
+            try:
+                write_manifest(folder, self._copy_to(folder, progress))
+            except BaseException:
+                _empty(folder)
+                if is_new:
+                    folder.rmdir()
+                raise
+            (folder / _UNFINISHED).unlink(missing_ok=True)
+        self._remember(folder)
+        return self._describe(folder)
+
+    def verify(self, folder: str | PathLike[str], *, progress: Progress = no_progress) -> Backup:
+        """Raises `Failed`, naming the file, unless the backup is whole and can be restored."""
+        folder = _located(folder)
+        manifest = read_manifest(folder)
+        with explaining_disk(f"read the backup in {folder}"):
+            progress("Checking", 0, 2)
+            check_files(folder, manifest, shown_as=folder)
+            progress("Checking", 1, 2)
+            try:
+                copying.check_database(Home(folder).store)
+            except StoreDamaged as error:
+                raise damaged(folder, "its store is not a sound database") from error
+        return self._describe(folder)
+
+    def restore(
+        self,
+        folder: str | PathLike[str],
+        *,
+        replace: bool = False,
+        progress: Progress = no_progress,
+    ) -> Restored:
+        """Checks the backup, saves the present store beside the daily ones, then replaces it."""
+        from afterwit.store.backups.restoring import staged
+
+        folder = _located(folder)
+        backup = self.verify(folder, progress=progress)
+        self._home.prepare()
+        finish_interrupted_restore(self._home)
+        if not replace and self._holds_anything():
+            raise BadInput(
+                "Restoring replaces the present store. Add --replace to go ahead; "
+                "a safety backup is made first."
+            )
+        with staged(self._home, folder, read_manifest(folder), progress):
+            previous = self._save_present_store(progress)
+        self._remember(folder)
+        return Restored(backup, str(previous or ""))
+
+    def known(self) -> list[Backup]:
+        """Those that this store made or restored and that are still there, the newest first."""
+        backups = []
+        for folder in self._folders():
+            with suppress(AfterwitError):
+                backups.append(self._describe(folder))
+        return sorted(backups, key=lambda backup: backup.created_at, reverse=True)
+
+    def newest_sound(self, *, progress: Progress = no_progress) -> Backup | None:
+        """The one to offer for a damaged store."""
+        for backup in self.known():
+            with suppress(Failed):
+                return self.verify(backup.path, progress=progress)
+        return None
+
+    def rotate_daily(self, *, progress: Progress = no_progress) -> Backup | None:
+        """Makes today's backup unless there is one or nothing is new, and keeps the last seven."""
+        today = self._folder / f"{_DAILY}{datetime.fromtimestamp(self._now()):%Y-%m-%d}"
+        earlier = [backup for backup in self.known() if backup.kind == "daily"]
+        # A store that was emptied must not push the backups of the full one out, day by day.
+        saved_events = earlier[0].events if earlier else 0
+        if (today / MANIFEST).exists() or self._events() in (0, saved_events):
+            return None
+        backup = self.create(today, progress=progress)
+        kept = {today, *(Path(old.path) for old in earlier[: DAILY_BACKUPS_KEPT - 1])}
+        for folder in set(self._folder.glob(f"{_DAILY}*")) - kept:
+            shutil.rmtree(folder, ignore_errors=True)
+        return backup
+
+    def holding(self, record_ids: Collection[str]) -> list[Path]:
+        """The known backups that hold text of one of these records, or are too damaged to tell."""
+        return [folder for folder in self._folders() if _may_hold(folder, record_ids)]
+
+    def _copy_to(self, folder: Path, progress: Progress) -> Manifest:
+        created_at = self._now()
+        for source in copying.lasting_files(self._home):
+            progress("Copying", 0, 0)
+            target = folder / source.name
+            if source.suffix != DATABASE_SUFFIX:
+                copying.copy_file(source, target)
+                continue
+            try:
+                copying.copy_database(source, target, progress)
+                copying.check_database(target)
+            except StoreDamaged:
+                # A damaged journal is no reason to go without a backup of the lessons.
+                if source == self._home.store:
+                    raise
+                target.unlink()
+        with connected(Home(folder).store, frozen=True) as store:
+            events = store.execute("SELECT count(*) FROM events").get
+            kinds = dict(store.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
+        return Manifest(
+            created_at=created_at,
+            events=events,
+            lessons=kinds.get("lesson", 0),
+            failures=kinds.get("failure", 0),
+            files={path.name: checksum(path) for path in copying.lasting_files(Home(folder))},
+        )
+
+    def _save_present_store(self, progress: Progress) -> Path | None:
+        if not self._home.store.exists():
+            return None
+        stamp = f"{datetime.fromtimestamp(self._now()):%Y-%m-%d-%H%M%S-%f}"
+        try:
+            if self._events() is not None:
+                return Path(self.create(self._folder / f"{_SAFETY}{stamp}", progress=progress).path)
+        except StoreDamaged:
+            pass
+        # What SQLite cannot read is kept byte for byte, for recovery tools.
+        folder = self._folder / f"{_DAMAGED}{stamp}"
+        for path in [*copying.lasting_files(self._home), *self._home.path.glob("*-wal")]:
+            copying.copy_file(path, folder / path.name)
+        return folder
+
+    def _events(self) -> int | None:
+        """None when the file is there but holds no log."""
+        if not self._home.store.exists():
+            return 0
+        with connected(self._home.store) as store:
+            if not store.table_exists("main", "events"):
+                return None
+            return int(store.execute("SELECT count(*) FROM events").get)
+
+    def _holds_anything(self) -> bool:
+        try:
+            return self._events() != 0
+        except StoreDamaged:
+            return True
+
+    def _folders(self) -> list[Path]:
+        elsewhere: list[str] = []
+        with suppress(Failed):
+            elsewhere = self._register.get("folders", [])
+        folders = {*self._folder.glob("*/"), *map(Path, elsewhere)}
+        return sorted(folder for folder in folders if _has_store(folder))
+
+    def _remember(self, folder: Path) -> None:
+        # A backup is worth having even where the home folder's disk is too full for this note.
+        with suppress(Failed, UnicodeError):
+            known = self._register.get("folders", [])
+            if folder.parent != self._folder and str(folder) not in known:
+                self._register.set("folders", [*known, str(folder)])
+
+    def _describe(self, folder: Path) -> Backup:
+        manifest = read_manifest(folder)
+        name = folder.name if folder.parent == self._folder else ""
+        kind: BackupKind = "safety" if name.startswith(_SAFETY) else "manual"
+        return Backup(
+            path=str(folder),
+            kind="daily" if name.startswith(_DAILY) else kind,
+            created_at=manifest.created_at,
+            events=manifest.events,
+            lessons=manifest.lessons,
+            failures=manifest.failures,
+            size=sum(file.size for file in manifest.files.values()),
+        )
+
+
+def _located(folder: str | PathLike[str]) -> Path:
+    return Path(folder).expanduser().absolute()
+
+
+def _claim(folder: Path) -> bool:
+    """Marks the folder as an unfinished backup, which a repeat may clear. True if it is new."""
+    is_new = not folder.exists()
+    if (folder / _UNFINISHED).exists() and not (folder / MANIFEST).exists():
+        _empty(folder)
+    if not is_new and (not folder.is_dir() or any(folder.iterdir())):
+        what = "already holds a backup" if (folder / MANIFEST).exists() else "is in use"
+        raise BadInput(f"{folder} {what}. Name a new or an empty folder.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / _UNFINISHED).touch()
+    return is_new
+
+
+def _empty(folder: Path) -> None:
+    """Removes an unfinished backup's files, and its marker last."""
+    for pattern in (f"*{DATABASE_SUFFIX}*", "*.json", f".{MANIFEST}.*", _UNFINISHED):
+        for path in folder.glob(pattern):
+            path.unlink()
+
+
+def _has_store(folder: Path) -> bool:
+    try:
+        return Home(folder).store.is_file()
+    except OSError:
+        return False
+
+
+def _may_hold(folder: Path, record_ids: Collection[str]) -> bool:
+    if folder.name.startswith(_DAMAGED):
+        return True
+    sql = (
+        "SELECT 1 FROM parts JOIN events USING (position) "
+        f"WHERE subject IN {EACH} AND body IS NOT NULL AND type != 'purge' LIMIT 1"
+    )
+    try:
+        with connected(Home(folder).store, frozen=True) as store:
+            return bool(store.execute(sql, [listed(record_ids)]).get)
+    except Failed:
+        return True
