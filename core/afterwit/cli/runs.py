@@ -1,0 +1,317 @@
+"""Running commands and lessons' checks in the sandbox."""
+
+import signal
+import sys
+import threading
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from afterwit.api.records import Lesson, Stored
+from afterwit.api.runs import (
+    Check,
+    Draft,
+    Job,
+    Limits,
+    RunOptions,
+    RunReport,
+    Runs,
+    Verification,
+    check_sections,
+    junit_xml,
+)
+from afterwit.cli import console
+from afterwit.model.errors import BadInput, NotFound
+from afterwit.model.progress import no_progress
+
+_MB = 1024 * 1024
+_LIMITS = Limits()
+_COLOURS = {"verified": "green", "contradicted": "red", "inconclusive": "yellow", "skipped": None}
+_POSITIVE = click.FloatRange(0, min_open=True)
+
+_no_sandbox = click.option(
+    "--no-sandbox", "bare", is_flag=True, help="Run without isolation, this once."
+)
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+@click.option(
+    "--timeout", type=_POSITIVE, default=_LIMITS.seconds, metavar="S", help="Default: 120."
+)
+@click.option(
+    "--memory",
+    "megabytes",
+    type=click.IntRange(1),
+    default=_LIMITS.memory_bytes // _MB,
+    metavar="MB",
+    help="For all its processes together. Default: 2048.",
+)
+@click.option("--postgres", is_flag=True, help="Start a throw-away PostgreSQL for it.")
+@click.option("--image", default="", help="Run in this Docker or Podman image.")
+@_no_sandbox
+@console.json_option
+def run(
+    command: tuple[str, ...], timeout: float, megabytes: int, as_json: bool, **job: Any
+) -> None:
+    """Run a command in the sandbox, on a copy of this folder.
+
+    A failure shows the lessons that match it. When the same command passes later, a lesson is
+    drafted from the change. The exit status is 1 if the command did not pass; with --json it is
+    0, and the answer has the command's own.
+
+    \b
+    Example:
+      afterwit run --timeout 60 -- pytest -x
+    """
+    runs = console.open_memory().runs
+    limits = Limits(seconds=timeout, memory_bytes=megabytes * _MB)
+    with _stopping() as stop:
+        report = runs.run(
+            Job(command=command, folder=Path.cwd(), limits=limits, **job),
+            on_output=None if as_json else _pass_on,
+            stop=stop,
+        )
+    if as_json:
+        console.print_json(_run_json(report))
+        return
+    _print_report(report)
+    if report.draft:
+        _offer(runs, report.draft)
+    click.get_current_context().exit(0 if report.result.passed else 1)
+
+
+@click.command()
+@click.argument("attempt_id", metavar="ATTEMPT")
+@click.option("--title", help="In place of the drafted title.")
+@click.option("--rule", help="What to do next time.")
+@click.option("--cause", help="Why it failed.")
+@console.json_option
+def keep(attempt_id: str, as_json: bool, **fields: str | None) -> None:
+    """Save the lesson that `run` drafted.
+
+    \b
+    Example:
+      afterwit keep attempt_4f2a --rule "Open spreadsheet exports as utf-8-sig."
+    """
+    runs = console.open_memory().runs
+    draft = runs.waiting_draft(attempt_id)
+    if draft is None:
+        raise NotFound("No draft waits for that attempt. Use the id that `afterwit run` offered.")
+    lesson = runs.save_draft(draft, **{name: text for name, text in fields.items() if text})
+    if as_json:
+        console.print_json({"id": lesson.id})
+    else:
+        console.say(f"Saved as {lesson.id}.")
+
+
+@click.command()
+@click.argument("lesson_ids", metavar="[ID]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every check, the most in doubt first.")
+@click.option("--yes", is_flag=True, help="Also run checks that you have not agreed to, this once.")
+@click.option("--budget", type=_POSITIVE, metavar="S", help="Skip what has not ended by then.")
+@click.option("--jobs", "workers", type=click.IntRange(1), metavar="N", help="Checks at a time.")
+@click.option("--junit", type=click.File("wb", lazy=False), help="Write JUnit XML to this file.")
+@click.option("--strict", is_flag=True, help="Exit with 1 if a lesson is contradicted.")
+@_no_sandbox
+@console.json_option
+def verify(
+    lesson_ids: tuple[str, ...],
+    everything: bool,
+    yes: bool,
+    junit: Any,
+    strict: bool,
+    bare: bool,
+    as_json: bool,
+    **pace: Any,
+) -> None:
+    """Run lessons' checks, and record what they show.
+
+    A check that you did not write is shown in full and needs your consent. Without a terminal
+    to ask on, it is skipped.
+
+    \b
+    Examples:
+      afterwit verify starter-unique-index-blocks-writes
+      afterwit verify --all --yes --budget 600 --junit lessons.xml --strict
+    """
+    if bool(lesson_ids) == everything:
+        raise BadInput("Name a lesson's id, or use --all, but not both.")
+    runs = console.open_memory().runs
+    lessons = runs.lessons_to_verify(lesson_ids or None)
+    if not yes and sys.stdin.isatty():
+        _ask_consent(runs, lessons)
+    is_live = len(lessons) == 1 and not as_json
+    with _stopping() as stop, console.progress_bar() as progress:
+        options = RunOptions(
+            folder=Path.cwd(),
+            bare=bare,
+            stop=stop,
+            on_step=(lambda step: console.note(f"--- {step}", bold=True)) if is_live else None,
+            on_output=_show_safely if is_live else None,
+        )
+        results = runs.verify(
+            [lesson.id for lesson in lessons],
+            options,
+            assume_consent=yes,
+            progress=no_progress if is_live else progress,
+            **pace,
+        )
+    if junit:
+        junit.write(junit_xml(results).encode())
+    if as_json:
+        console.print_json({"results": [_verification_json(each) for each in results]})
+    else:
+        _print_verdicts(results)
+    is_contradicted = any(each.verdict == "contradicted" for each in results)
+    click.get_current_context().exit(int(stop.is_set() or (strict and is_contradicted)))
+
+
+@click.command()
+@click.argument("lesson_id", metavar="ID")
+@click.option("--set", "source", type=click.File("rb"), help="A JSON or TOML file; - for input.")
+@click.option("--remove", is_flag=True, help="Take the check off the lesson.")
+@console.json_option
+def check(lesson_id: str, source: Any, remove: bool, as_json: bool) -> None:
+    """Show, set or remove a lesson's check.
+
+    \b
+    Examples:
+      afterwit check starter-money-in-floats --json > check.json
+      afterwit check lesson_9c1e --set check.json
+    """
+    if source and remove:
+        raise BadInput("Use --set or --remove, but not both.")
+    runs = console.open_memory().runs
+    if source or remove:
+        change = runs.set_check(lesson_id, _parse_check(source.read()) if source else None)
+        console.note("The change waits for a reviewer." if change.awaits_review else "Saved.")
+    current = runs.lessons_to_verify([lesson_id])[0].record.check
+    if as_json:
+        console.print_json(current)
+    elif current:
+        _print_check(current)
+    else:
+        console.say("It has no check.")
+
+
+@contextmanager
+def _stopping() -> Iterator[threading.Event]:
+    """Turns Ctrl-C and SIGTERM into an orderly stop, which leaves no scratch folder behind."""
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _pass_on(stream: str, text: str) -> None:
+    click.echo(text, nl=False, err=stream == "stderr", color=True)
+
+
+def _show_safely(stream: str, text: str) -> None:
+    click.echo(console.printable(text), nl=False, err=True)
+
+
+def _run_json(report: RunReport) -> dict[str, Any]:
+    result = report.result
+    names = ("exit_code", "timed_out", "stdout", "stderr", "isolation", "status", "environment")
+    return {name: getattr(result, name) for name in names} | {
+        "seconds": round(result.seconds, 3),
+        "notes": result.notes,
+        "attempt_id": report.recorded.attempt,
+        "failure_id": report.recorded.failure or None,
+        "lessons": report.lessons,
+        "draft": report.draft and report.draft.lesson,
+    }
+
+
+def _print_report(report: RunReport) -> None:
+    result = report.result
+    for text in result.notes:
+        console.note(text, dim=True)
+    console.note(
+        f"\nThe command {result.status.label} (exit code {result.exit_code}, "
+        f"{result.seconds:.2f} s, isolation: {result.isolation}).",
+        fg="green" if result.passed else "red",
+    )
+    if report.recorded.failure and not report.lessons:
+        console.note("No lesson matches. Fix it and run the same command again to draft one.")
+    for lesson in report.lessons:
+        console.note(f"\nKnown lesson: {lesson.title}", bold=True)
+        console.note(f"  {lesson.rule}\n  afterwit show {lesson.lesson_id}")
+
+
+def _offer(runs: Runs, draft: Draft) -> None:
+    console.note(f"\nIt failed before with: {draft.lesson.title}", bold=True)
+    console.note(draft.diff)
+    what = "a lesson with a check" if draft.lesson.check else "a lesson"
+    if sys.stdin.isatty() and click.confirm(f"Keep this as {what}?", default=True, err=True):
+        fields = {
+            name: click.prompt(question, console.printable(getattr(draft.lesson, name)), err=True)
+            for name, question in (("cause", "Why did it fail"), ("rule", "What to do next time"))
+        }
+        console.note(f"Saved as {runs.save_draft(draft, **fields).id}.")
+    else:
+        console.note(f'To keep it as {what}: afterwit keep {draft.passed} --rule "…"')
+
+
+def _ask_consent(runs: Runs, lessons: Sequence[Stored[Lesson]]) -> None:
+    for lesson in lessons:
+        if lesson.record.check and not runs.has_consent(lesson.record.check):
+            console.note(f"\n{lesson.record.title}", bold=True, underline=True)
+            _print_check(lesson.record.check, err=True)
+            if click.confirm("\nRun this check, now and while it stays the same?", err=True):
+                runs.give_consent(lesson.record.check)
+
+
+def _print_check(shown: Check, err: bool = False) -> None:
+    write = console.note if err else console.say
+    for heading, text in check_sections(shown):
+        write(heading, bold=True)
+        write("\n".join(f"    {line}" for line in text.split("\n")))
+
+
+def _parse_check(content: bytes) -> Check:
+    try:
+        text = content.decode("utf-8-sig")
+        fields = msgspec.json.decode(text) if text.lstrip()[:1] == "{" else tomllib.loads(text)
+        if unknown := fields.keys() - set(Check.__struct_fields__):
+            raise ValueError(f"it has no field {min(unknown)!r}")
+        return msgspec.convert(fields, Check)
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise BadInput(f"That is not a check: {error}. Correct the file and retry.") from error
+
+
+def _verification_json(each: Verification) -> dict[str, Any]:
+    return {
+        "id": each.lesson.id,
+        "source_id": each.lesson.record.source_id,
+        "title": each.lesson.record.title,
+        "verdict": each.verdict,
+        "reason": each.trial.reason,
+        "seconds": round(each.trial.seconds, 3),
+        "isolation": each.trial.reproduce and each.trial.reproduce.isolation,
+        "attempt_ids": each.attempts,
+    }
+
+
+def _print_verdicts(results: Sequence[Verification]) -> None:
+    for each in results:
+        console.say(f"{each.verdict:13}", fg=_COLOURS[each.verdict], nl=False)
+        console.say(each.lesson.record.title)
+        if each.verdict != "verified":
+            console.say(f"{'':13}{each.trial.reason} ({each.lesson.id})", dim=True)
+    counts = Counter(each.verdict for each in results)
+    if len(results) != 1:
+        summary = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+        console.say(f"\n{summary}." if results else "No lesson has a check. Try `afterwit demo`.")

@@ -1,0 +1,1 @@
+"""Runs commands in isolation, and turns the runs into evidence."""

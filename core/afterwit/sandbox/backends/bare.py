@@ -1,0 +1,31 @@
+"""No isolation: only the scratch copy, the clean environment and the limits."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from afterwit.sandbox.backends.base import Launch
+from afterwit.sandbox.jobs import Job
+from afterwit.sandbox.launcher import clean_environment, launch_command
+from afterwit.sandbox.scratch import Scratch
+from afterwit.sandbox.toolchains import find_toolchains
+
+
+class Bare:
+    name = "none"
+    runs_images = False
+
+    def fault(self) -> str | None:
+        return None
+
+    def launch(self, job: Job, scratch: Scratch, hidden: Sequence[Path]) -> Launch:
+        tools = find_toolchains(job.command, scratch.source, hidden)
+        scratch.link_lent()
+        if scratch.lent:
+            names = ", ".join(path.as_posix() for path in scratch.lent[:5])
+            scratch.notes.append(f"Too large to copy, so the command used the original: {names}.")
+        variables = clean_environment(job, scratch.private) | tools.variables
+        variables["PATH"] = os.pathsep.join([*os.get_exec_path(), *map(str, tools.search_path)])
+        shell, *arguments = launch_command(job, own_user=False)
+        return Launch([shutil.which("sh") or shell, *arguments], variables)

@@ -1,0 +1,128 @@
+"""Runs one job to its end. Needs no store."""
+
+import math
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from afterwit.model.errors import BadInput, Failed
+from afterwit.sandbox.backends import backend_for
+from afterwit.sandbox.backends.base import Launch, complaint
+from afterwit.sandbox.capture import Capture
+from afterwit.sandbox.jobs import Job, OnOutput, RunResult, RunStatus
+from afterwit.sandbox.launcher import command_started
+from afterwit.sandbox.scratch import Scratch, scratch_for, with_home
+from afterwit.sandbox.watchdog import Watchdog
+
+_TICK = 0.02
+# How long output may still trickle in from a process that left an unisolated tree.
+_LAST_WORDS = 2.0
+
+
+def run_job(
+    job: Job,
+    *,
+    hidden: Sequence[Path] = (),
+    on_output: OnOutput | None = None,
+    stop: threading.Event | None = None,
+) -> RunResult:
+    """Runs `job` out of sight of the home folder and of `hidden`. Its output is not masked."""
+    validate_job(job)
+    backend = backend_for(job)
+    hidden = with_home(hidden)
+    with scratch_for(job, hidden) as scratch:
+        launch = backend.launch(job, scratch, hidden)
+        if job.image and not backend.runs_images:
+            scratch.notes.append(f"This machine's tools stood in for the image {job.image}.")
+        started = time.monotonic()
+        process = _start(launch, scratch)
+        assert process.stdout and process.stderr
+        watchdog = Watchdog(process.pid, job.limits, scratch)
+        try:
+            capture = Capture(
+                {"stdout": process.stdout, "stderr": process.stderr},
+                job.limits.output_bytes,
+                on_output,
+            )
+            status = _watch(process, capture, watchdog, stop)
+        finally:
+            watchdog.end_tree()
+            process.wait()
+            if launch.cleanup:
+                complaint(launch.cleanup)
+        seconds = time.monotonic() - started
+        deadline = time.monotonic() + _LAST_WORDS
+        while capture.open_pipes and time.monotonic() < deadline:
+            capture.pump(_TICK)
+        code = process.returncode if process.returncode >= 0 else 128 - process.returncode
+        return RunResult(
+            status=status or _final_status(code, capture, watchdog, scratch),
+            exit_code=code,
+            stdout=capture.text("stdout"),
+            stderr=capture.text("stderr"),
+            output=capture.text("stdout", "stderr"),
+            seconds=seconds,
+            isolation=backend.name,
+            notes=tuple(scratch.notes),
+        )
+
+
+def validate_job(job: Job) -> None:
+    if not job.command or not job.command[0]:
+        raise BadInput("There is no command to run. Give one, such as: run -- pytest -x")
+    if any("\0" in text for text in (*job.command, job.setup)):
+        raise BadInput("A command cannot hold a NUL character. Remove it.")
+    limits = job.limits
+    sizes = (limits.memory_bytes, limits.processes, limits.output_bytes, limits.disk_bytes)
+    if not all(0 < limit < math.inf for limit in (limits.seconds, *sizes)):
+        raise BadInput("Every limit must be a number above zero.")
+
+
+def _start(launch: Launch, scratch: Scratch) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            launch.argv,
+            env=launch.variables,
+            cwd=scratch.work,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise Failed(f"Could not start {launch.argv[0]}: {error.strerror}.") from error
+
+
+def _watch(
+    process: subprocess.Popen[bytes],
+    capture: Capture,
+    watchdog: Watchdog,
+    stop: threading.Event | None,
+) -> RunStatus | None:
+    """Waits until the process ends by itself (None), or has to be ended."""
+    while process.poll() is None:
+        if stop and stop.is_set():
+            return RunStatus.STOPPED
+        if capture.overflowed:
+            return RunStatus.OUTPUT_LIMIT
+        if breach := watchdog.breach():
+            return breach
+        if capture.open_pipes:
+            capture.pump(_TICK)
+        else:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_TICK)
+    return None
+
+
+def _final_status(code: int, capture: Capture, watchdog: Watchdog, scratch: Scratch) -> RunStatus:
+    if capture.overflowed:
+        return RunStatus.OUTPUT_LIMIT
+    if watchdog.disk_is_full():
+        return RunStatus.DISK_LIMIT
+    if code == 0:
+        return RunStatus.PASSED
+    return RunStatus.FAILED if command_started(scratch) else RunStatus.SETUP_FAILED

@@ -1,0 +1,205 @@
+"""The throw-away folder of one run: a copy of the working folder, a home and a temp folder."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from afterwit.model.checks import require_relative
+from afterwit.model.errors import BadInput, Failed
+from afterwit.sandbox.jobs import MB, Job
+
+_PREFIX = "afterwit-run-"
+_TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", ".tox", ".nox", "__pycache__"})
+_TOOL_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
+# Past these sizes a folder is lent to the sandbox instead of copied. A loan can be read-only,
+# so a folder of the user's own gets far more room than one that a tool filled.
+_MOST_TOOL_ENTRIES = 100
+_MOST_OWN_ENTRIES = 2000
+_MOST_BYTES = 32 * MB
+
+
+class Scratch:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.work = root / "work"
+        # Writable too: holds home/, tmp/, shm/ and the launcher's files.
+        self.private = root / "private"
+        self.source: Path | None = None
+        # Paths relative to `source` that are too large to copy. The back end makes them appear.
+        self.lent: list[Path] = []
+        self.copied_bytes = 0
+        self.notes: list[str] = []
+        self.work.mkdir()
+        for name in ("home", "tmp", "shm"):
+            (self.private / name).mkdir(parents=True)
+
+    def bytes_written(self) -> int:
+        return sum(map(_size_on_disk, _walk(self.root))) - self.copied_bytes
+
+    def note_read_only(self) -> None:
+        if self.lent:
+            names = ", ".join(path.as_posix() for path in self.lent[:5])
+            self.notes.append(f"Too large to copy, so read-only in the sandbox: {names}.")
+
+    def link_lent(self) -> None:
+        """Makes the lent paths appear where a back end has no mounts."""
+        for path in self.lent:
+            assert self.source
+            place = self.work / path
+            (place.rmdir if place.is_dir() else place.unlink)()
+            place.symlink_to(self.source / path)
+
+
+@contextmanager
+def scratch_for(job: Job, hidden: Sequence[Path]) -> Iterator[Scratch]:
+    """A filled scratch folder. Nothing of the `hidden` folders gets into it."""
+    root = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    try:
+        try:
+            scratch = Scratch(root)
+            if job.folder is not None:
+                _copy_working_folder(job.folder, job.files, hidden, scratch)
+            _lay_over(job.files, scratch.work)
+        except OSError as error:
+            raise Failed(
+                f"Could not prepare the scratch copy: {error}. Set TMPDIR to a folder with room."
+            ) from error
+        yield scratch
+    finally:
+        _remove(root)
+
+
+def _copy_working_folder(
+    folder: Path, files: Mapping[str, str | None], hidden: Sequence[Path], scratch: Scratch
+) -> None:
+    source = folder.resolve()
+    if not source.is_dir():
+        raise BadInput(f"{folder} is not a folder. Name the project's folder.")
+    if is_off_limits(source, hidden):
+        scratch.notes.append(
+            f"{source} is never shown to the sandbox, so the command ran in an empty folder."
+        )
+        return
+    scratch.source = source
+    # A folder is lent whole, so one with a hidden or overlaid path inside has to be entered.
+    entered = {
+        parent for path in (*hidden, *(source / name for name in files)) for parent in path.parents
+    }
+    overlaid = {source / name for name in files}
+    pending = [Path()]
+    while pending:
+        parent = pending.pop()
+        for entry in _entries(source / parent):
+            path, relative = Path(entry.path), parent / entry.name
+            if path in hidden or entry.name.startswith(_PREFIX):
+                continue
+            if not entry.is_dir(follow_symlinks=False):
+                _copy_file(entry, relative, scratch, may_lend=path not in overlaid)
+                continue
+            (scratch.work / relative).mkdir()
+            bulky = path not in entered and _is_bulky(path)
+            (scratch.lent if bulky else pending).append(relative)
+
+
+def _copy_file(entry: os.DirEntry[str], relative: Path, scratch: Scratch, may_lend: bool) -> None:
+    target = scratch.work / relative
+    try:
+        if entry.is_symlink():
+            target.symlink_to(Path(entry.path).readlink())
+        elif not entry.is_file():
+            return  # A socket or pipe would be a way out of the sandbox.
+        elif may_lend and entry.stat().st_size > _MOST_BYTES:
+            target.touch()
+            scratch.lent.append(relative)
+        else:
+            shutil.copy2(entry.path, target)
+            scratch.copied_bytes += _size_on_disk(entry)
+    except (PermissionError, FileNotFoundError):
+        scratch.notes.append(f"Left out of the copy, as it cannot be read: {relative}.")
+
+
+def with_home(hidden: Sequence[Path]) -> list[Path]:
+    return [folder.resolve() for folder in (Path.home(), *hidden)]
+
+
+def is_off_limits(folder: Path, hidden: Sequence[Path]) -> bool:
+    return folder in hidden or folder == folder.parent
+
+
+def is_tool_folder(path: Path) -> bool:
+    """Whether a tool, and not the user, filled this folder."""
+    return path.name in _TOOL_FOLDERS or any(
+        os.path.lexists(path / marker) for marker in _TOOL_MARKERS
+    )
+
+
+def _is_bulky(folder: Path) -> bool:
+    tool_made = is_tool_folder(folder)
+    most_entries = _MOST_TOOL_ENTRIES if tool_made else _MOST_OWN_ENTRIES
+    size = 0
+    # A tool's folder further down is lent by itself, and must not make its parent look large.
+    for count, entry in enumerate(_walk(folder, into_tool_folders=tool_made)):
+        size += min(_size_on_disk(entry), _MOST_BYTES)
+        if count >= most_entries or size > 4 * _MOST_BYTES:
+            return True
+    return False
+
+
+def _walk(folder: Path, into_tool_folders: bool = True) -> Iterator[os.DirEntry[str]]:
+    pending = [folder]
+    while pending:
+        for entry in _entries(pending.pop()):
+            yield entry
+            if entry.is_dir(follow_symlinks=False) and (
+                into_tool_folders or not is_tool_folder(Path(entry.path))
+            ):
+                pending.append(Path(entry.path))
+
+
+def _entries(folder: Path) -> Iterator[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        yield from entries
+
+
+def _size_on_disk(entry: os.DirEntry[str]) -> int:
+    try:
+        status = entry.stat(follow_symlinks=False)
+    except OSError:
+        return 0
+    return int(getattr(status, "st_blocks", status.st_size // 512)) * 512
+
+
+def _lay_over(files: Mapping[str, str | None], work: Path) -> None:
+    for name, text in files.items():
+        require_relative(name)
+        target = work / name
+        if not target.parent.resolve().is_relative_to(work):
+            raise BadInput(f"{name} leads out of the working folder through a link.")
+        try:
+            _replace(target, text)
+        except (IsADirectoryError, NotADirectoryError, FileExistsError) as error:
+            raise BadInput(f"{name} cannot be both a file and a folder. Rename it.") from error
+
+
+def _replace(target: Path, text: str | None) -> None:
+    executable = not target.is_symlink() and os.access(target, os.X_OK)
+    target.unlink(missing_ok=True)
+    if text is not None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(text.encode(errors="replace"))
+        if executable or text.startswith("#!"):
+            target.chmod(0o755)
+
+
+def _remove(root: Path) -> None:
+    try:
+        shutil.rmtree(root)
+    except (OSError, RecursionError):
+        # A command may leave folders without permissions, or nested deeper than Python recurses.
+        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+            if program := shutil.which(command[0], path=os.defpath):
+                subprocess.run([program, *command[1:], root], capture_output=True, check=False)

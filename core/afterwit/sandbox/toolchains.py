@@ -1,0 +1,105 @@
+"""Which of this machine's programs a sandbox gets to see."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+SYSTEM_FOLDERS = tuple(
+    Path(name)
+    for name in ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store")
+)
+
+# Version managers install into the home folder. A row applies when PATH leads into its first
+# folder; it shows only folders that hold programs, never those with settings or credentials.
+_MANAGERS: tuple[tuple[tuple[str, ...], dict[str, str]], ...] = (
+    ((".pyenv",), {}),
+    ((".rbenv",), {}),
+    ((".nodenv",), {}),
+    ((".nvm/versions",), {}),
+    ((".local/share/uv/python",), {}),
+    ((".local/share/mise/installs",), {}),
+    ((".sdkman/candidates",), {}),
+    ((".asdf",), {"ASDF_DATA_DIR": ".asdf"}),
+    ((".cargo/bin", ".rustup"), {"RUSTUP_HOME": ".rustup"}),
+    (("go/bin",), {}),
+)
+_POSTGRES_FOLDERS = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "opt/homebrew/opt/postgresql*/bin",
+    "usr/local/opt/postgresql*/bin",
+)
+
+
+class Toolchains(Struct, frozen=True):
+    # Shown read-only, beside the system folders.
+    folders: tuple[Path, ...]
+    search_path: tuple[Path, ...]
+    variables: dict[str, str]
+
+
+def find_toolchains(
+    command: Sequence[str], folder: Path | None, hidden: Sequence[Path]
+) -> Toolchains:
+    """The installations that PATH, the command and the project's own environment lead to."""
+    on_path = [Path(part) for part in os.get_exec_path() if Path(part).is_absolute()]
+    wanted = list(on_path)
+    # The program need not come first, as in `env NAME=value .venv/bin/python`.
+    named = [(folder or Path(os.sep)) / word for word in command[:8] if os.sep in word]
+    wanted += [path.parent for path in named if os.access(path, os.X_OK)]
+    if folder:
+        wanted += [folder / ".venv" / "bin", folder / "venv" / "bin"]
+    variables: dict[str, str] = {}
+    folders = [
+        root
+        for programs in dict.fromkeys(wanted)
+        for root in _installations(Path(os.path.normpath(programs)), variables)
+        if os.path.isdir(root)  # noqa: PTH112 - Path.is_dir raises on another user's folder
+        and not _is_inside(root, SYSTEM_FOLDERS)
+        and not any(secret.is_relative_to(root.resolve()) for secret in hidden)
+    ]
+    visible = (*SYSTEM_FOLDERS, *folders, *([folder] if folder else []))
+    search_path = [path for path in on_path if _is_inside(path, visible)]
+    search_path += [Path("/usr/bin"), Path("/bin"), *_postgres_folders()]
+    return Toolchains(tuple(sorted(set(folders))), tuple(dict.fromkeys(search_path)), variables)
+
+
+def _installations(programs: Path, variables: dict[str, str]) -> Iterator[Path]:
+    home = Path.home()
+    for folders, settings in _MANAGERS:
+        if programs.is_relative_to(home / folders[0]):
+            variables.update({name: str(home / value) for name, value in settings.items()})
+            yield from (home / name for name in folders)
+            return
+    prefix = programs.parent
+    if os.path.lexists(prefix / "pyvenv.cfg"):
+        yield prefix
+        yield from _interpreter_prefixes(programs / "python")
+    elif os.path.lexists(prefix / "conda-meta"):
+        yield prefix
+
+
+def _interpreter_prefixes(python: Path) -> Iterator[Path]:
+    """Every installation on the chain of links from a virtual environment to its Python."""
+    for _ in range(8):
+        try:
+            python = Path(os.path.normpath(python.parent / python.readlink()))
+        except OSError:
+            return
+        prefix = python.parent.parent
+        if any(prefix.glob("lib/py*/os.py")):
+            yield from (prefix, prefix.resolve())
+
+
+def _postgres_folders() -> list[Path]:
+    """The newest server's programs, which packagers keep off PATH."""
+    found = [path for pattern in _POSTGRES_FOLDERS for path in Path(os.sep).glob(pattern)]
+    found.sort(key=lambda path: [int(number) for number in re.findall(r"\d+", str(path))])
+    return found[-1:]
+
+
+def _is_inside(path: Path, folders: Sequence[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)

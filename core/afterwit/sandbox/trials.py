@@ -1,0 +1,131 @@
+"""Runs a check's two steps, and judges them. Needs no store."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from afterwit.model.checks import Check, Verdict, shows_expected_error, validate_check
+from afterwit.model.errors import AfterwitError
+from afterwit.model.masking import mask
+from afterwit.sandbox.jobs import Job, Limits, OnOutput, RunResult, RunStatus
+from afterwit.sandbox.output import error_line
+from afterwit.sandbox.runner import run_job
+from afterwit.sandbox.versions import find_versions
+
+
+class RunOptions(Struct, frozen=True, kw_only=True):
+    """How to run checks this once. The callbacks are called on the thread that runs the check."""
+
+    # The project, for a check that runs on a copy of one.
+    folder: Path | None = None
+    # No isolation at all.
+    bare: bool = False
+    # Called with "reproduce" or "fix" as that step starts.
+    on_step: Callable[[str], None] | None = None
+    on_output: OnOutput | None = None
+    stop: threading.Event | None = None
+
+
+class Trial(Struct, frozen=True):
+    verdict: Verdict
+    reason: str
+    reproduce: RunResult | None = None
+    fix: RunResult | None = None
+
+    @property
+    def steps(self) -> dict[str, RunResult]:
+        steps = {"reproduce": self.reproduce, "fix": self.fix}
+        return {name: result for name, result in steps.items() if result}
+
+    @property
+    def seconds(self) -> float:
+        return sum(result.seconds for result in self.steps.values())
+
+
+STOPPED = Trial("skipped", "Stopped before it ended.")
+
+
+def run_check(check: Check, options: RunOptions, hidden: Sequence[Path] = ()) -> Trial:
+    """A check that cannot run here is skipped, with the reason."""
+    try:
+        validate_check(check)
+        return _run(check, options, hidden)
+    except AfterwitError as error:
+        return Trial("skipped", str(error))
+
+
+def masked(result: RunResult, environment: dict[str, str]) -> RunResult:
+    texts = {text: mask(text) for text in {result.stdout, result.stderr, result.output}}
+    return msgspec.structs.replace(
+        result,
+        stdout=texts[result.stdout],
+        stderr=texts[result.stderr],
+        output=texts[result.output],
+        environment=environment,
+    )
+
+
+def _run(check: Check, options: RunOptions, hidden: Sequence[Path]) -> Trial:
+    for name in check.project_files:
+        if options.folder is None or not (options.folder / name).exists():
+            return Trial("skipped", f"It needs its project. Run it in the folder that has {name}.")
+
+    def job(script: str, files: dict[str, str]) -> Job:
+        return Job(
+            command=("/bin/sh", "-ec", script),
+            folder=options.folder if check.project_files else None,
+            files=dict(files),
+            setup=check.setup,
+            postgres=check.postgres,
+            image=check.image,
+            limits=Limits(seconds=check.seconds),
+            bare=options.bare,
+        )
+
+    failing = job(check.reproduce, check.files)
+    versions = find_versions(failing, check.tools, hidden)
+    if versions.missing:
+        return Trial("skipped", _what_to_install(versions.missing))
+
+    def step(name: str, job: Job) -> RunResult:
+        if options.on_step:
+            options.on_step(name)
+        result = run_job(job, hidden=hidden, on_output=options.on_output, stop=options.stop)
+        return masked(result, versions.environment)
+
+    reproduce = step("reproduce", failing)
+    if reproduce.status is RunStatus.STOPPED:
+        return STOPPED
+    if doubt := _why_not_reproduced(check, reproduce):
+        return Trial("inconclusive", doubt, reproduce)
+    return _judge_fix(reproduce, step("fix", job(check.fix, check.files | check.fix_files)))
+
+
+def _what_to_install(missing: Sequence[str]) -> str:
+    names = {
+        "the PostgreSQL server" if t in ("initdb", "pg_ctl", "postgres") else t for t in missing
+    }
+    return f"It needs {' and '.join(sorted(names))}, which the sandbox does not find. Install that."
+
+
+def _why_not_reproduced(check: Check, result: RunResult) -> str:
+    if result.passed:
+        return "The failure no longer reproduces: the step that must fail passed."
+    if not result.status.ran_to_its_end:
+        return f"The reproduce step {result.status.label}."
+    if not shows_expected_error(check, result.output):
+        return f"The reproduce step failed without the expected error. {error_line(result.output)}"
+    return ""
+
+
+def _judge_fix(reproduce: RunResult, fix: RunResult) -> Trial:
+    if fix.status is RunStatus.STOPPED:
+        return STOPPED
+    if fix.passed:
+        return Trial("verified", "The failure happened, and the fix held.", reproduce, fix)
+    if fix.status is RunStatus.FAILED:
+        return Trial("contradicted", f"The fix failed. {error_line(fix.output)}", reproduce, fix)
+    return Trial("inconclusive", f"The fix step {fix.status.label}.", reproduce, fix)

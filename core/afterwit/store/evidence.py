@@ -1,0 +1,90 @@
+"""Gathers the outcomes that bear on lessons, and has them assessed."""
+
+import hashlib
+import platform
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from afterwit.model.confidence import Assessment, Testimony, assess
+from afterwit.model.nodes import Lesson, Outcome
+from afterwit.model.records import Stored
+from afterwit.store.log import listed
+from afterwit.store.store import Store
+
+# Rows of (lesson, the lesson that the outcome is about, outcome): a parent draws on its children.
+# An inconclusive run has no edge of its own; its attempt leads to the lesson.
+_OUTCOMES = """
+WITH RECURSIVE family(lesson, member) AS (
+    SELECT value, value FROM json_each(?)
+    UNION
+    SELECT lesson, target FROM family JOIN edges ON source = member AND type = 'GENERALIZES'
+)
+SELECT lesson, member, target FROM family
+CROSS JOIN edges ON source = member AND type IN ('SUPPORTED_BY', 'CONTRADICTED_BY')
+UNION
+SELECT lesson, member, result.target FROM family
+CROSS JOIN edges informed ON informed.target = member AND informed.type = 'INFORMED_BY'
+CROSS JOIN edges result ON result.source = informed.source AND result.type = 'RESULTED_IN'
+WHERE lesson = member
+"""
+
+
+def assess_lesson(store: Store, lesson: Stored[Lesson]) -> Assessment:
+    return assess_lessons(store, [lesson])[lesson.id]
+
+
+def assess_lessons(store: Store, lessons: Collection[Stored[Lesson]]) -> dict[str, Assessment]:
+    """Tier, confidence and the table by environment, by lesson id, in two queries."""
+    links = store.database.query(_OUTCOMES, [listed(lesson.id for lesson in lessons)])
+    outcomes = store.get_many({outcome_id for *_, outcome_id in links})
+    testimonies = defaultdict(list)
+    now = store.now()
+    for lesson_id, subject, outcome_id in links:
+        stored = outcomes.get(outcome_id)
+        if stored and stored.kind == Outcome.kind:
+            testimony = _testimony(store, subject, stored, now)
+            if subject != lesson_id:  # A child's run does not test the wider rule.
+                testimony = msgspec.structs.replace(testimony, is_run=False)
+            if testimony.supports is not None or (
+                testimony.is_run and stored.record.verdict == "inconclusive"
+            ):
+                testimonies[lesson_id].append(testimony)
+    return {
+        lesson.id: assess(
+            lesson.record, testimonies[lesson.id], created_at=lesson.created_at, now=now
+        )
+        for lesson in lessons
+    }
+
+
+@cache
+def this_machine() -> str:
+    """An opaque id that all stores on one machine share."""
+    installation = ""
+    with suppress(OSError):
+        installation = Path("/etc/machine-id").read_text().strip()
+    return hashlib.sha256(f"afterwit {installation or platform.node()}".encode()).hexdigest()[:16]
+
+
+def _testimony(store: Store, lesson_id: str, stored: Stored[Outcome], now: float) -> Testimony:
+    outcome = stored.record
+    if not 0 < outcome.occurred_at <= now:
+        outcome = msgspec.structs.replace(outcome, occurred_at=min(stored.created_at, now))
+    supports = True if lesson_id in outcome.supports else None
+    # Anyone can write a verdict into an export, so a stranger's run is only a report.
+    is_run = outcome.verdict is not None and (
+        stored.scope == "team"
+        or outcome.machine == this_machine()
+        or stored.author == store.identity.key
+    )
+    return Testimony(
+        outcome=outcome,
+        supports=False if lesson_id in outcome.contradicts else supports,
+        source=outcome.machine if is_run and outcome.machine else stored.author,
+        is_run=is_run,
+    )
