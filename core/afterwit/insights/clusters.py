@@ -1,0 +1,189 @@
+"""Groups lessons and failures by component and meaning, and names the groups.
+
+Whatever has a seat keeps it. Newcomers join their component's cluster, else the nearest in
+meaning, or found new clusters while the store has grown enough to deserve more.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import batched
+from typing import NamedTuple
+
+import numpy as np
+
+from afterwit.insights.kmeans import more_centres
+from afterwit.insights.vocabulary import Vectors, Vocabulary, unit
+
+type Seating = list[list[str]]
+"""Each cluster's ids, by seat. An id that is gone leaves a seat for a newcomer."""
+type Embeddings = Callable[[Sequence[str]], Mapping[str, Vectors]]
+
+AGENTS = "People and agents"
+_MOST_CLUSTERS = 30
+_MOST_FITTED = 3_000
+_SAMPLE = 24
+_NAMING_SAMPLE = 128
+_WORDS_WEIGHT = 0.6
+
+
+class Member(NamedTuple):
+    title: str
+    component: str
+    """`AGENTS` for an agent."""
+
+
+def seat_newcomers(seating: Seating, members: Mapping[str, Member], embed: Embeddings) -> Seating:
+    seated = {id_ for cluster in seating for id_ in cluster}
+    newcomers = [id_ for id_ in members if id_ not in seated]
+    if not newcomers:
+        return seating
+    clusters = [[id_ for id_ in cluster if id_ in members] for cluster in seating]
+    _Sorter(clusters, members, _Meanings(members, embed)).sort(newcomers)
+    earlier = seating + [[] for _ in clusters[len(seating) :]]
+    return [
+        _fill_seats(seats, [id_ for id_ in cluster if id_ not in seated], members)
+        for seats, cluster in zip(earlier, clusters, strict=True)
+    ]
+
+
+def name_clusters(seating: Seating, members: Mapping[str, Member]) -> tuple[str, ...]:
+    """Names are never stored, so that no word of a purged record outlives it."""
+    samples = [_founders([members[id_] for id_ in seats if id_ in members]) for seats in seating]
+    vocabulary = Vocabulary(member.title for sample in samples for member in sample)
+    by_component = [_components_of(sample) for sample in samples]
+    names = []
+    for sample, name in zip(samples, by_component, strict=True):
+        if not name or by_component.count(name) > 1:
+            topic = vocabulary.topic([member.title for member in sample], besides=name)
+            name = f"{name}: {', '.join(topic[:2])}".strip(": ") if name else " · ".join(topic)
+        names.append(name or "Other")
+    return tuple(names)
+
+
+def _clusters_for(count: int) -> int:
+    return min(math.ceil(1.3 * math.sqrt(count)), _MOST_CLUSTERS)
+
+
+class _Meanings:
+    """Titles' words, joined with the model's vectors once nearly all of those are built."""
+
+    def __init__(self, members: Mapping[str, Member], embed: Embeddings) -> None:
+        self._members, self._embed = members, embed
+        self._vocabulary = Vocabulary(map(self._text, _spread(list(members), 2 * _MOST_FITTED)))
+        sample = _spread([id_ for id_ in members if id_.startswith(("lesson", "failure"))], 200)
+        found = list(embed(sample).values())
+        self._average: Vectors | None = None
+        if found and len(found) >= 0.8 * len(sample):
+            # What all of a store's records have in common tells none of them apart.
+            self._average = np.mean(found, axis=0) * np.float32(len(found) / (len(found) + 10))
+
+    def of(self, groups: Sequence[Sequence[str]]) -> Vectors:
+        """One unit vector for each group of ids."""
+        samples = [_spread(group, _SAMPLE) for group in groups]
+        ids = [id_ for sample in samples for id_ in sample]
+        vectors = self._vocabulary.vectors([self._text(id_) for id_ in ids])
+        if (average := self._average) is not None:
+            found = self._embed(ids)
+            meant = np.array([found.get(id_, average) - average for id_ in ids], dtype=np.float32)
+            vectors = np.hstack([vectors * _WORDS_WEIGHT, unit(meant.reshape(-1, len(average)))])
+        starts = np.cumsum([0, *map(len, samples)])[:-1]
+        return unit(np.add.reduceat(vectors, starts)) if ids else vectors
+
+    def _text(self, id_: str) -> str:
+        return " ".join(self._members[id_])
+
+
+class _Sorter:
+    """Adds newcomers to `clusters`, in place."""
+
+    def __init__(
+        self, clusters: Seating, members: Mapping[str, Member], meanings: _Meanings
+    ) -> None:
+        self._clusters, self._members, self._meanings = clusters, members, meanings
+        self._fair_size = len(members) / _clusters_for(len(members))
+
+    def sort(self, newcomers: Sequence[str]) -> None:
+        homes: defaultdict[str, set[int]] = defaultdict(set)
+        for number, cluster in enumerate(self._clusters):
+            for id_ in cluster:
+                homes[self._component(id_)].add(number)
+        groups: defaultdict[str, list[str]] = defaultdict(list)
+        for id_ in newcomers:
+            groups[self._component(id_)].append(id_)
+        strays = [[id_] for id_ in groups.pop("", [])]
+        agents = groups.pop(AGENTS.casefold(), [])
+        for component, group in sorted(groups.items(), key=lambda item: -len(item[1])):
+            singly = [[id_] for id_ in group]
+            if component in homes:
+                self._distribute(singly, sorted(homes[component]), 0)
+            elif len(group) >= max(0.5 * self._fair_size, 3):
+                self._distribute(singly, [], max(round(len(group) / self._fair_size / 2.5), 1))
+            else:
+                strays.append(group)
+        agents_home = sorted(homes[AGENTS.casefold()])
+        if strays:
+            live = [
+                n for n, cluster in enumerate(self._clusters) if cluster and n not in agents_home
+            ]
+            count = sum(map(len, strays))
+            room = min(_clusters_for(len(self._members)) - len(live), _clusters_for(count))
+            self._distribute(strays, live, max(room, round(count / self._fair_size), not live))
+        if agents:
+            self._distribute([agents], agents_home, int(not agents_home))
+
+    def _component(self, id_: str) -> str:
+        return self._members[id_].component.strip().casefold()
+
+    def _distribute(self, groups: list[list[str]], among: list[int], founding: int) -> None:
+        """Sends each group, whole, to the nearest of `among` and of up to `founding` new ones."""
+        choices = [0] * len(groups)
+        if len(among) + founding > 1:
+            centres = self._meanings.of([self._clusters[number] for number in among])
+            if founding:
+                points = self._meanings.of(_spread(groups, _MOST_FITTED))
+                centres = np.vstack([centres, more_centres(points, centres, founding)])
+            choices = [
+                int(choice)
+                for batch in batched(groups, _MOST_FITTED)
+                for choice in (self._meanings.of(batch) @ centres.T).argmax(axis=1)
+            ]
+        arrivals: defaultdict[int, list[str]] = defaultdict(list)
+        for group, choice in zip(groups, choices, strict=True):
+            arrivals[choice] += group
+        for choice, ids in sorted(arrivals.items(), key=lambda item: -len(item[1])):
+            self._clusters[among[choice] if choice < len(among) else self._vacancy()] += ids
+
+    def _vacancy(self) -> int:
+        if [] not in self._clusters:
+            self._clusters.append([])
+        return self._clusters.index([])
+
+
+def _fill_seats(seats: list[str], arrivals: list[str], members: Mapping[str, Member]) -> list[str]:
+    waiting = iter(arrivals)
+    filled = [id_ if id_ in members else next(waiting, id_) for id_ in seats] + list(waiting)
+    while arrivals and filled[-1] not in members:
+        filled.pop()
+    return filled
+
+
+def _founders(cluster: list[Member]) -> list[Member]:
+    """Those that a name is taken from. Past the first few, they change only at each doubling."""
+    if len(cluster) <= 32:
+        return cluster
+    return _spread(cluster[: 2 ** int(math.log2(len(cluster)))], _NAMING_SAMPLE)
+
+
+def _components_of(sample: list[Member]) -> str:
+    """The components that make up most of a cluster, or "" if no few do."""
+    written = {member.component.strip().casefold(): member.component.strip() for member in sample}
+    counts = Counter(member.component.strip().casefold() for member in sample if member.component)
+    leading = [(key, count) for key, count in counts.most_common(3) if count >= len(sample) / 8]
+    if sum(count for _, count in leading) < len(sample) / 2:
+        return ""
+    return " · ".join(written[key] for key, _ in leading)
+
+
+def _spread[T](items: Sequence[T], most: int) -> list[T]:
+    return list(items[:: max(math.ceil(len(items) / most), 1)])

@@ -1,0 +1,62 @@
+"""The insights as Markdown, to paste into a chat or a wiki."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from afterwit.insights.report import Finding, Overview, counted
+from afterwit.model.records import kind_of
+
+_MOST_LINES = 5
+# Besides Markdown's own signs: HTML, entities, and the @ that would notify someone in a chat.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@!$]")
+
+
+def digest(overview: Overview) -> str:
+    first, last = (
+        f"{datetime.fromtimestamp(t):%Y-%m-%d}" for t in (overview.since, overview.until)
+    )
+    summary = f"{counted(len(overview.failures), 'failure')} recorded"
+    if overview.failures_before is not None:
+        summary += f" ({overview.failures_before:,} in the period before)"
+    busiest = [
+        Finding(title=trend.title, value=0, detail=counted(sum(trend.counts), "failure"))
+        for trend in overview.trends
+    ]
+    sections = [
+        _section("Recurring, with no lesson", overview.recurring),
+        _section("Came back after their lesson", overview.came_back),
+        _section("New lessons", overview.new_lessons),
+        _section("Lessons that helped most", overview.helped),
+        _section("Searches that found nothing", overview.unanswered),
+        _section("Failures by component", busiest),
+        _section("Review backlog", overview.backlog, tally=True),
+        _section("Unverified and stale lessons", overview.health, tally=True),
+    ]
+    heading = f"# Afterwit digest, {first} to {last}"
+    summary += f", and {counted(len(overview.new_lessons), 'new lesson')}."
+    return "\n\n".join([heading, summary, *filter(None, sections)]) + "\n"
+
+
+def _section(title: str, findings: Sequence[Finding], *, tally: bool = False) -> str:
+    if not findings:
+        return ""
+    shown = findings if tally else findings[:_MOST_LINES]
+    lines = [_line(finding, tally) for finding in shown]
+    if more := len(findings) - len(shown):
+        lines.append(f"- and {more:,} more")
+    return "\n".join([f"## {title}", "", *lines])
+
+
+def _line(finding: Finding, tally: bool) -> str:
+    if tally:
+        return f"- {finding.title}: {finding.value:,.0f} ({finding.detail})"
+    text = _literal(finding.title) or "Untitled"
+    if finding.ids and re.fullmatch(r"\w+", finding.ids[0]):
+        text = f"[{text}](afterwit://{kind_of(finding.ids[0])}/{finding.ids[0]})"
+    return f"- {text}: {_literal(finding.detail)}" if finding.detail else f"- {text}"
+
+
+def _literal(text: str) -> str:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable.split()))

@@ -1,0 +1,85 @@
+"""Failures that happen again: with no lesson, or in spite of one."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from afterwit.insights.graph import Graph, Mask
+from afterwit.insights.report import Finding, age, counted, ranked
+from afterwit.model.nodes import RECALLED_STATES
+
+# Design choices, in units of one occurrence: each further person hit, and each minute lost.
+_COST_OF_PERSON = 2
+_COST_OF_MINUTE = 0.1
+
+
+def without_lesson(graph: Graph) -> Mask:
+    return graph.kind.among("failure") & graph.is_anchor()
+
+
+def recurring(
+    graph: Graph,
+    fingerprints: Mapping[str, str],
+    seconds_lost: Mapping[str, float],
+    since: float,
+    now: float,
+) -> tuple[Finding, ...]:
+    """Failures with one fingerprint form a group. It is listed if it struck in the period."""
+    groups = defaultdict(list)
+    for row in np.flatnonzero(without_lesson(graph)).tolist():
+        groups[fingerprints.get(graph.ids[row]) or graph.ids[row]].append(row)
+    findings = []
+    for rows in groups.values():
+        times = sum(int(graph.recurrence[row]) for row in rows)
+        if times < 2 or (last := graph.last_seen[rows].max()) < since:
+            continue
+        rows.sort(key=lambda row: -graph.last_seen[row])
+        people = len({graph.person[row] for row in rows})
+        minutes = sum(seconds_lost.get(graph.ids[row], 0) for row in rows) / 60
+        facts = [f"{times:,} times"]
+        facts += [f"{people} people"] * (people > 1)
+        facts += [f"{minutes:,.0f} min of failed runs"] * (minutes >= 1)
+        findings.append(
+            Finding(
+                title=graph.titles[rows[0]],
+                value=round(times + _COST_OF_PERSON * (people - 1) + _COST_OF_MINUTE * minutes, 1),
+                detail=", ".join([*facts, f"last {age(now - last)} ago"]),
+                ids=tuple(graph.ids[row] for row in rows),
+            )
+        )
+    return ranked(findings)
+
+
+def came_back(
+    graph: Graph, fingerprints: Mapping[str, str], since: float, now: float
+) -> tuple[Finding, ...]:
+    """Lessons whose failure was recorded again, or whose error was seen again, after them."""
+    failures = defaultdict(list)
+    for lesson, failure in graph.edges[graph.relation.among("PREVENTS")].tolist():
+        failures[lesson].append(failure)
+    # The earliest is what the lesson was learned from, whichever of the two was written first.
+    later = {
+        lesson: sorted(rows, key=graph.created.__getitem__)[1:] for lesson, rows in failures.items()
+    }
+    in_force = np.flatnonzero(graph.kind.among("lesson") & graph.state.among(*RECALLED_STATES))
+    lesson_of = {fingerprints.get(graph.ids[row]): row for row in in_force[::-1].tolist()}
+    for row in np.flatnonzero(without_lesson(graph)).tolist():
+        if (fingerprint := fingerprints.get(graph.ids[row])) and fingerprint in lesson_of:
+            later.setdefault(lesson_of[fingerprint], []).append(row)
+
+    findings = []
+    for lesson, rows in later.items():
+        rows = [row for row in rows if graph.last_seen[row] > max(graph.created[lesson], since)]
+        if rows:
+            times = int(graph.recurrence[rows].sum())
+            last = age(now - graph.last_seen[rows].max())
+            findings.append(
+                Finding(
+                    title=graph.titles[lesson],
+                    value=times,
+                    detail=f"{counted(times, 'time')} since the lesson, last {last} ago",
+                    ids=tuple(graph.ids[row] for row in (lesson, *rows)),
+                )
+            )
+    return ranked(findings)

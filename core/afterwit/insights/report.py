@@ -1,0 +1,75 @@
+"""What the insights say. Every figure names the records behind it."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+DAY = 86_400
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One bar of a chart."""
+
+    title: str
+    value: float
+    detail: str = ""
+    ids: tuple[str, ...] = ()
+    query: str = ""
+    """The text of a search that found nothing."""
+    queue: str = ""
+    """The review queue that it counts."""
+
+
+class Trend(Struct, frozen=True, kw_only=True):
+    """The failures of one component, or of one cluster of those that name none."""
+
+    title: str
+    counts: tuple[int, ...]
+    """One for each step between `Overview.step_times`."""
+    ids: tuple[tuple[str, ...], ...]
+
+
+class Overview(Struct, frozen=True, kw_only=True):
+    """The insights of one period, ranked. `health` and `backlog` are as of `until`."""
+
+    since: float
+    until: float
+    failures: tuple[str, ...]
+    failures_before: int | None
+    """In the period of the same length before this one; None for all time."""
+    new_lessons: tuple[Finding, ...]
+    recurring: tuple[Finding, ...]
+    """Groups of failures with no lesson; the value is their cost."""
+    came_back: tuple[Finding, ...]
+    unanswered: tuple[Finding, ...]
+    helped: tuple[Finding, ...]
+    health: tuple[Finding, ...]
+    backlog: tuple[Finding, ...]
+    step_times: tuple[float, ...]
+    trends: tuple[Trend, ...]
+
+
+class Waiting(Protocol):
+    """An open item of `Memory.review.items()`."""
+
+    @property
+    def queue(self) -> str: ...
+    @property
+    def since(self) -> float: ...
+
+
+def ranked(findings: list[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: -finding.value))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def age(seconds: float) -> str:
+    days = int(seconds // DAY)
+    if days >= 730:
+        return counted(days // 365, "year")
+    if days >= 60:
+        return counted(days // 30, "month")
+    return counted(days, "day") if days > 0 else "under a day"

@@ -1,0 +1,107 @@
+"""The graph, the insights and the digest of one store."""
+
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+
+from afterwit.insights import repeats, trends, upkeep, usage
+from afterwit.insights.clusters import seat_newcomers
+from afterwit.insights.digest import digest
+from afterwit.insights.fingerprints import Fingerprints
+from afterwit.insights.graph import Graph
+from afterwit.insights.ratings import Ratings
+from afterwit.insights.report import DAY, Finding, Overview, Waiting
+from afterwit.insights.seating import load_seating, save_seating
+from afterwit.insights.snapshot import Snapshot
+from afterwit.model.errors import BadInput
+from afterwit.search.service import Finder
+from afterwit.store.store import Store
+
+MOST_DAYS = 3_650
+
+_SECONDS_LOST = """
+SELECT failed.target, sum(max(outcome.body ->> 'duration', 0)) FROM records AS failure
+CROSS JOIN edges AS failed ON failed.target = failure.id AND failed.type = 'FAILED_WITH'
+CROSS JOIN edges AS result ON result.source = failed.source AND result.type = 'RESULTED_IN'
+CROSS JOIN records AS outcome ON outcome.id = result.target
+WHERE failure.kind = 'failure' AND outcome.body ->> 'duration' GROUP BY failed.target
+"""
+
+
+class Insights:
+    def __init__(self, store: Store, finder: Finder) -> None:
+        self._store = store
+        self._finder = finder
+        self._ratings = Ratings(store)
+        self._fingerprints = Fingerprints(store)
+        self._seating_file = store.home.cache / "clusters.json"
+        self._lock = threading.RLock()
+        self._latest: tuple[object, Graph] | None = None
+
+    def graph(self) -> Graph:
+        """Every node and edge, in named clusters. The same object until the store changes."""
+        with self._lock:
+            version = (self._store.change_cursor(), self._store.own_name, self._store.now() // DAY)
+            if self._latest is None or self._latest[0] != version:
+                self._latest = (version, self._read_graph(regroup=False))
+            return self._latest[1]
+
+    def regroup(self) -> None:
+        """Forgets where records sit, and clusters all of them afresh."""
+        with self._lock:
+            self._read_graph(regroup=True)
+            self._latest = None
+
+    def overview(self, days: int | None = None, *, backlog: Iterable[Waiting] = ()) -> Overview:
+        """The insights of the last `days`, or of all time. `backlog` is `Memory.review.items()`."""
+        if days is not None and not 1 <= days <= MOST_DAYS:
+            raise BadInput(f"days: {days} is not from 1 to {MOST_DAYS:,}. Choose another period.")
+        store, graph, now = self._store, self.graph(), self._store.now()
+        is_failure, is_lesson = graph.kind.among("failure"), graph.kind.among("lesson")
+        start = now - days * DAY if days else 0
+        in_period = graph.created >= start
+        before = is_failure & ~in_period & (graph.created >= 2 * start - now)
+        failures = np.flatnonzero(is_failure & in_period)[::-1]
+        since = start or float(graph.created[failures].min(initial=now))
+        step_times = trends.step_times(since, now)
+        lookups = store.journal.since(start)
+        bare = repeats.without_lesson(graph)
+        compared = np.flatnonzero(bare | (is_lesson & bare.any())).tolist()
+        with self._lock:
+            fingerprints = self._fingerprints.of([graph.ids[row] for row in compared])
+        seconds_lost = {row[0]: row[1] for row in store.database.query(_SECONDS_LOST)}
+        return Overview(
+            since=since,
+            until=now,
+            failures=tuple(graph.ids[row] for row in failures.tolist()),
+            failures_before=int(before.sum()) if days else None,
+            new_lessons=tuple(
+                Finding(
+                    title=graph.titles[row], value=1, detail=graph.tier[row], ids=(graph.ids[row],)
+                )
+                for row in np.flatnonzero(is_lesson & in_period)[::-1].tolist()
+            ),
+            recurring=repeats.recurring(graph, fingerprints, seconds_lost, start, now),
+            came_back=repeats.came_back(graph, fingerprints, start, now),
+            unanswered=usage.unanswered(lookups, now),
+            helped=usage.helped(store, graph, lookups, start),
+            health=upkeep.health(graph, now),
+            backlog=upkeep.backlog(backlog, now),
+            step_times=step_times,
+            trends=trends.trends(graph, failures, step_times),
+        )
+
+    def digest(self, days: int = 7, *, backlog: Iterable[Waiting] = ()) -> str:
+        """The overview of the last `days` as Markdown."""
+        return digest(self.overview(days, backlog=backlog))
+
+    def _read_graph(self, *, regroup: bool) -> Graph:
+        with self._store.database.snapshot():
+            snapshot = Snapshot(self._store, self._ratings.current())
+        members = snapshot.members()
+        saved = [] if regroup else load_seating(self._seating_file)
+        seating = seat_newcomers(saved, members, self._finder.vectors)
+        if regroup or seating is not saved:
+            save_seating(self._seating_file, seating)
+        return snapshot.seated(seating, members)

@@ -1,0 +1,43 @@
+"""The graph's screen, its pane beside the search results, and its commands."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from afterwit_desktop.feature import Command, Feature, Pane, RecordAction, Slot, lazy
+from afterwit_desktop.session import Session
+
+_deferred = lazy("afterwit_desktop.graph.deferred:Deferred")
+
+
+def _show_in_graph(session: Session, ids: Sequence[str]) -> None:
+    session.selection.set(ids)
+    session.go("graph", ids[0])
+
+
+def _regroup(session: Session) -> None:
+    session.run(
+        "Regrouping the graph",
+        lambda memory, _: memory.insights.regroup(),
+        lambda _: session.changed.emit(),
+    )
+
+
+FEATURE = Feature(
+    name="graph",
+    title="Graph",
+    icon="graph",
+    screen=partial(_deferred, "afterwit_desktop.graph.screen:GraphScreen", False),
+    panes=(
+        Pane(
+            Slot.NEIGHBOURHOOD,
+            "Place in the graph",
+            partial(_deferred, "afterwit_desktop.graph.pane:NeighbourhoodPane", True),
+        ),
+    ),
+    commands=(Command("regroup", "Regroup the graph's clusters", _regroup, icon="graph"),),
+    record_actions=(
+        RecordAction(
+            "show-in-graph", "Show in graph", _show_in_graph, "graph", kinds=(), takes="any"
+        ),
+    ),
+)

@@ -1,0 +1,193 @@
+"""Which names fit in a picture, and where. Labels never overlap: the less important gives way."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from afterwit.api.insights import Mask, Rows
+from afterwit_desktop.graph.picture import Picture
+from afterwit_desktop.graph.scene import Emphasis, Scene
+
+_CELL = 4
+_MOST_LIT = 40
+_MOST_PLAIN = 70
+_MOST_AVOIDED = 500
+# Pixels between lessons from which they, and then their evidence, are worth naming.
+_ANCHOR_GAP = 30
+_LIT_EVIDENCE_GAP = 110
+_EVIDENCE_GAP = 300
+
+
+class Style(Enum):
+    CLUSTER = auto()
+    SELECTED = auto()
+    LIT = auto()
+    ANCHOR = auto()
+    EVIDENCE = auto()
+
+
+class Caption(NamedTuple):
+    text: str
+    style: Style
+    width: int
+    """The text wraps, and is then cut, at this many pixels."""
+    count: str = ""
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def contains(self, x: float, y: float) -> bool:
+        return 0 <= x - self.left < self.width and 0 <= y - self.top < self.height
+
+
+@dataclass(frozen=True)
+class Label:
+    caption: Caption
+    box: Box
+    subject: int
+    """The cluster's number for a cluster's label, else the node's row."""
+
+
+type Measure = Callable[[Caption], tuple[int, int]]
+
+
+class _Floor:
+    """Which parts of the view are taken, in small cells."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self._width, self._height = width, height
+        self._taken = np.zeros((height // _CELL + 1, width // _CELL + 1), dtype=bool)
+
+    def is_free(self, box: Box) -> bool:
+        inside = 0 <= box.left <= self._width - box.width
+        return inside and 0 <= box.top <= self._height - box.height and not self._cells(box).any()
+
+    def take(self, box: Box) -> None:
+        self._cells(box)[:] = True
+
+    def _cells(self, box: Box) -> np.ndarray:
+        left, top, right, bottom = box.left, box.top, box.left + box.width, box.top + box.height
+        return self._taken[
+            max(int(top // _CELL), 0) : max(int(bottom // _CELL) + 1, 0),
+            max(int(left // _CELL), 0) : max(int(right // _CELL) + 1, 0),
+        ]
+
+
+def place_labels(
+    scene: Scene, picture: Picture, measure: Measure, reserved: Iterable[Box] = ()
+) -> list[Label]:
+    camera = picture.camera
+    labelled, dotted = _Floor(camera.width, camera.height), _Floor(camera.width, camera.height)
+    for box in reserved:
+        labelled.take(box)
+    labels: list[Label] = []
+
+    def put(caption: Caption, subject: int, places: list[Box], may_cover_nodes: bool) -> None:
+        free = [box for box in places if labelled.is_free(box)]
+        clear = next((box for box in free if dotted.is_free(box)), None)
+        if box := clear or (free[0] if free and may_cover_nodes else None):
+            labelled.take(box)
+            labels.append(Label(caption, box, subject))
+
+    def name(spots: Rows, may_cover_nodes: bool) -> None:
+        for spot in spots:
+            caption = _node_caption(scene, picture, spot)
+            places = _around(*picture.pixels[spot], picture.radii[spot], *measure(caption))
+            put(caption, int(picture.rows[spot]), places, may_cover_nodes)
+
+    def keep_clear_of(wanted: Mask) -> None:
+        spots = np.flatnonzero(wanted & camera.contains(picture.pixels, 0))
+        spots = spots[np.argsort(-picture.radii[spots], kind="stable")[:_MOST_AVOIDED]]
+        radii = picture.radii[spots, None] - 1
+        for box in np.hstack([picture.pixels[spots] - radii, 2 * radii, 2 * radii]).tolist():
+            dotted.take(Box(*box))
+
+    selected, lit, plain = _worth_naming(scene, picture)
+    keep_clear_of(scene.emphasis[picture.rows] > 0)
+    name(selected, may_cover_nodes=True)
+    for cluster, caption, places in _cluster_captions(scene, picture, measure):
+        put(caption, cluster, places, may_cover_nodes=True)
+    name(lit, may_cover_nodes=False)
+    if len(plain):
+        keep_clear_of(picture.gaps >= _ANCHOR_GAP)
+        name(plain, may_cover_nodes=False)
+    return labels
+
+
+def _worth_naming(scene: Scene, picture: Picture) -> tuple[Rows, Rows, Rows]:
+    """Places in the picture's arrays, most important first: selected, lit and other nodes."""
+    rows, camera = picture.rows, picture.camera
+    emphasis = scene.emphasis[rows]
+    is_anchor = scene.graph.anchor[rows] == rows
+    leads = is_anchor | ~scene.shown[scene.graph.anchor[rows]]
+    needed = np.where(leads, _ANCHOR_GAP, _EVIDENCE_GAP)
+    needed[emphasis == Emphasis.CHAIN] = _LIT_EVIDENCE_GAP
+    needed[(emphasis > Emphasis.CHAIN) | ((emphasis > 0) & leads)] = 0
+    spots = np.flatnonzero((picture.gaps >= needed) & camera.contains(picture.pixels, 0))
+    # By properties that do not change with the camera, so that labels hold still while it turns.
+    keys = (-scene.sizes[rows[spots]], ~is_anchor[spots], -emphasis[spots])
+    spots = spots[np.lexsort(keys)]
+    levels = emphasis[spots]
+    return (
+        spots[levels == Emphasis.SELECTED][:_MOST_LIT],
+        spots[(levels > 0) & (levels < Emphasis.SELECTED)][:_MOST_LIT],
+        spots[levels == 0][:_MOST_PLAIN],
+    )
+
+
+def _node_caption(scene: Scene, picture: Picture, spot: int) -> Caption:
+    graph, row = scene.graph, picture.rows[spot]
+    text = graph.titles[row] or graph.kind[row].capitalize()
+    narrow = picture.camera.width < 520
+    if scene.emphasis[row] == Emphasis.SELECTED:
+        return Caption(text, Style.SELECTED, 190 if narrow else 240)
+    if graph.anchor[row] != row:
+        return Caption(text, Style.EVIDENCE, 110 if narrow else 150)
+    style = Style.LIT if scene.emphasis[row] else Style.ANCHOR
+    return Caption(text, style, 170 if picture.gaps[spot] > 110 and not narrow else 132)
+
+
+def _around(x: float, y: float, radius: float, width: int, height: int) -> list[Box]:
+    clear = radius + _CELL + 1
+    return [
+        Box(x - width / 2, y - clear - height, width, height),
+        Box(x + clear, y - height / 2, width, height),
+        Box(x - clear - width, y - height / 2, width, height),
+        Box(x - width / 2, y + clear, width, height),
+        Box(x + clear / 2, y - clear - height, width, height),
+        Box(x - clear / 2 - width, y - clear - height, width, height),
+    ]
+
+
+def _cluster_captions(
+    scene: Scene, picture: Picture, measure: Measure
+) -> Iterator[tuple[int, Caption, list[Box]]]:
+    """Each island's name goes on its near shore, or as close to that as the view allows."""
+    camera = picture.camera
+    if not len(picture.clusters):
+        return
+    pixels, scales = camera.project(picture.shores.reshape(-1, 3))
+    pixels[scales == 0] = (camera.width / 2, camera.height)
+    shores = pixels.reshape(len(picture.clusters), -1, 2)
+    view = (camera.width, camera.height)
+    lows, highs = np.clip(shores.min(1), 0, view).tolist(), np.clip(shores.max(1), 0, view).tolist()
+    for index in np.argsort(-scene.populations[picture.clusters], kind="stable"):
+        (left, top), (right, bottom) = lows[index], highs[index]
+        if right - left < 20 or bottom - top < 6:
+            continue
+        cluster = int(picture.clusters[index])
+        room = 220 if right - left > 170 else 112
+        name, population = scene.graph.cluster_names[cluster], scene.populations[cluster]
+        caption = Caption(name, Style.CLUSTER, room, f"{population:,}")
+        width, height = measure(caption)
+        x = min(max((left + right - width) / 2, 2), camera.width - width - 2)
+        lowest = camera.height - height - 4
+        tops = (bottom - 6, bottom - height, (top + bottom - height) / 2)
+        yield cluster, caption, [Box(x, min(y, lowest), width, height) for y in tops]

@@ -1,0 +1,90 @@
+"""Where each node sits: clusters are islands, and evidence hangs under its lesson.
+
+There is no simulation and no randomness. An island's place follows from its number and a node's
+from its seat, so arrivals move nothing, except that an island rescales when it has doubled.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterwit.api.insights import Floats, Graph, Rows
+
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+_ISLAND_PITCH = 2.3
+_WIDESCREEN = 1.25
+# Where evidence hangs, in units of the gap between anchors: so far east, and so many steps below.
+_EVIDENCE_PLACES = {
+    "problem": (-0.30, 0.55),
+    "outcome": (0.0, 1.0),
+    "task": (-0.35, 1.65),
+    "attempt": (0.0, 2.0),
+    "solution": (0.30, 2.45),
+    "failure": (0.0, 3.0),
+}
+# A step goes south as well as down, so that the tree stays open when seen from above.
+_STEP = np.array([0, -0.155, -0.10])
+_EVIDENCE_DEPTH = 0.40
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    positions: Floats
+    centres: Floats
+    """Of each cluster's island, on the ground."""
+    radii: Floats
+    gaps: Floats
+    """The distance between neighbouring anchors, by cluster."""
+
+
+def lay_out(graph: Graph) -> Layout:
+    count = len(graph.cluster_names)
+    seats = np.ones(count, dtype=np.intp)
+    np.maximum.at(seats, graph.cluster, graph.seat + 1)
+    capacity = 2 ** np.ceil(np.log2(np.maximum(seats, 2)))
+    full_radius = np.minimum(0.70 + 0.045 * np.log2(capacity), 1.0)
+    unit = full_radius / (np.sqrt(capacity) + 0.55)
+    gaps = unit * 1.7
+    centres = _island_centres(count)
+
+    reach = unit[graph.cluster] * np.sqrt(graph.seat + 0.5)
+    angle = (graph.seat + graph.cluster) * _GOLDEN_ANGLE
+    dome = 0.30 * (1 - (reach / full_radius[graph.cluster]) ** 2) * (capacity[graph.cluster] > 8)
+    height = gaps[graph.cluster] * _EVIDENCE_DEPTH + dome
+    positions = centres[graph.cluster] + np.column_stack(
+        [reach * np.cos(angle), reach * np.sin(angle), height]
+    )
+    positions += _evidence_offsets(graph) * gaps[graph.cluster, None]
+    return Layout(positions, centres, unit * (np.sqrt(seats) + 0.65), gaps)
+
+
+def rank_within(groups: Rows) -> Rows:
+    """For each item, how many earlier items are in its group."""
+    order = np.argsort(groups, kind="stable")
+    ordered = groups[order]
+    ranks = np.empty(len(groups), dtype=np.intp)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    return ranks
+
+
+def _island_centres(count: int) -> Floats:
+    """The cells of a honeycomb, from the middle outwards."""
+    reach = math.isqrt(count) + 2
+    column, row = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
+    x, y = column + row / 2, row * math.sqrt(3) / 2
+    nearness = np.round(np.hypot(x / _WIDESCREEN, y), 6)
+    cells = np.lexsort((x, y, nearness))[:count]
+    return np.column_stack([x[cells], y[cells], np.zeros(count)]) * _ISLAND_PITCH
+
+
+def _evidence_offsets(graph: Graph) -> Floats:
+    places = [_EVIDENCE_PLACES.get(kind, (0.3, 0.55)) for kind in graph.kind.names]
+    east, steps = np.array(places).reshape(-1, 2)[graph.kind.codes].T
+    rank = rank_within(graph.anchor * len(places) + graph.kind.codes)
+    # The first two of a kind sit side by side; later ones spiral around them, within bounds.
+    spread = np.where(rank < 2, 0.075, 0.24 * np.sqrt(rank / (rank + 3)))
+    angle = np.where(rank < 2, np.pi * (rank + 1), rank * _GOLDEN_ANGLE - 2)
+    offsets = (steps + spread * np.sin(angle) * 2.2)[:, None] * _STEP
+    offsets[:, 0] = east + spread * np.cos(angle)
+    return np.where(graph.is_anchor()[:, None], 0, offsets) - 1.4 * _STEP * (0, 1, 0)

@@ -1,0 +1,167 @@
+"""Level of detail: the few thousand shapes that are worth drawing from one camera position."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from afterwit.api.insights import Floats, Mask, Rows
+from afterwit_desktop.graph.camera import Camera
+from afterwit_desktop.graph.colours import blend, rgb
+from afterwit_desktop.graph.scene import Emphasis, Scene, island_shores
+
+MOST_LEADERS = 2_600
+_MOST_OPEN = 160
+_MOST_ARCS = 60
+# A leader needs a patch of island about this wide, in pixels, to be told from the next.
+_PIXELS_PER_LEADER = 8.0
+# Evidence unfolds from its lesson while the gap between lessons grows through this range.
+_OPENING_GAPS = (42.0, 47.0)
+_ARC_STEPS = np.linspace(0, 1, 13)[None, :, None]
+_DIMMED = 0.34
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """What a renderer draws, in world coordinates, with what labels and picking need."""
+
+    camera: Camera
+    background: Floats
+    rows: Rows
+    points: Floats
+    colours: Floats
+    pixels: Floats
+    radii: Floats
+    """In pixels."""
+    gaps: Floats
+    """Pixels between the anchors around each point."""
+    lines: Floats
+    """Pairs of points."""
+    line_colours: Floats
+    clusters: Rows
+    shores: Floats
+    island_colour: Floats
+
+    def row_at(self, x: float, y: float) -> int | None:
+        """The node under a pixel. Small nodes can be hit from a little way off."""
+        if not len(self.rows):
+            return None
+        misses = np.hypot(*(self.pixels - (x, y)).T) - self.radii
+        best = int(np.argmin(misses))
+        return int(self.rows[best]) if misses[best] < 4 else None
+
+
+def compose(scene: Scene, camera: Camera) -> Picture:
+    graph, layout, tones = scene.graph, scene.layout, scene.tones
+    centres, scales = camera.project(layout.centres)
+    # An island whose centre is behind the camera may still reach into the view.
+    near = np.linalg.norm(layout.centres - camera.target, axis=1) < layout.radii + camera.distance
+    in_view = near | ((scales > 0) & camera.contains(centres, 1.5 * layout.radii * scales))
+    in_view &= scene.populations > 0
+    scales = np.where(scales > 0, scales, camera.focal_length / camera.distance)
+
+    leaders = _leaders(scene, camera, in_view, layout.radii * scales)
+    opening = _opening(scene, camera, leaders)
+    drawn = np.zeros(len(graph), dtype=bool)
+    if opening.any():
+        drawn = (opening > 0)[graph.anchor] & scene.shown
+    drawn[leaders] = drawn[scene.lit] = True
+    rows = np.flatnonzero(drawn)
+
+    points = layout.positions[rows]
+    pixels, scale = camera.project(points)
+    gaps = layout.gaps[graph.cluster[rows]] * scale
+    emphasis = scene.emphasis[rows]
+    presence = np.where(np.isin(rows, leaders) | (emphasis > 0), 1, opening[graph.anchor[rows]])
+    base = np.clip(1.05 * np.minimum(gaps, 9) / 4.5 + 0.052 * gaps, 1.7, 12)
+    radii = np.maximum(base * scene.sizes[rows] * presence, np.array([0, 3, 4.5, 5.5])[emphasis])
+    strength = np.where((emphasis > 0) | (len(scene.lit) == 0), 1, _DIMMED)
+
+    clusters = np.flatnonzero(in_view)
+    widest = (layout.radii * scales)[clusters].max(initial=0)
+    corners = int(min(3.2 * np.sqrt(widest) + 4, 96))  # Keeps a shore within half a pixel of round.
+    shores = island_shores(layout.centres[clusters], layout.radii[clusters], corners)
+    strokes = _strokes(scene, drawn, opening, leaders, shores)
+    ahead = scale > 0
+    return Picture(
+        camera=camera,
+        background=rgb(tones.background),
+        rows=rows[ahead],
+        points=points[ahead],
+        colours=blend(scene.colours[rows], tones.background, strength)[ahead],
+        pixels=pixels[ahead],
+        radii=radii[ahead],
+        gaps=gaps[ahead],
+        lines=np.concatenate([lines for lines, _ in strokes]),
+        line_colours=np.concatenate([np.tile(tone, (len(lines), 1)) for lines, tone in strokes]),
+        clusters=clusters,
+        shores=shores,
+        island_colour=blend(rgb(tones.muted), tones.background, 0.075)[0],
+    )
+
+
+def _leaders(scene: Scene, camera: Camera, in_view: Mask, island_pixels: Floats) -> Rows:
+    """As many of each island's leaders as it has room for, the most recurrent first."""
+    room = np.maximum(np.pi * (island_pixels / _PIXELS_PER_LEADER) ** 2, 8) * in_view
+    fits = scene.standing < room[scene.graph.cluster[scene.leaders]]
+    leaders, standing = scene.leaders[fits], scene.standing[fits]
+    pixels, scale = camera.project(scene.layout.positions[leaders])
+    seen = (scale > 0) & camera.contains(
+        pixels, scene.layout.gaps[scene.graph.cluster[leaders]] * scale
+    )
+    leaders, standing = leaders[seen], standing[seen]
+    return leaders[np.argsort(standing, kind="stable")[:MOST_LEADERS]]
+
+
+def _opening(scene: Scene, camera: Camera, leaders: Rows) -> Floats:
+    """How far each anchor's evidence has unfolded, from 0 to 1."""
+    opening = np.zeros(len(scene.graph))
+    leaders = leaders[scene.has_evidence[leaders]]
+    _, scale = camera.project(scene.layout.positions[leaders])
+    gaps = scene.layout.gaps[scene.graph.cluster[leaders]] * scale
+    nearest = np.argsort(-gaps, kind="stable")[:_MOST_OPEN]
+    opening[leaders[nearest]] = np.interp(gaps[nearest], _OPENING_GAPS, (0, 1))
+    return opening
+
+
+def _strokes(
+    scene: Scene, drawn: Mask, opening: Floats, leaders: Rows, shores: Floats
+) -> list[tuple[Floats, Floats]]:
+    """Groups of lines, each with its colour. Lit ones come last, so that they are on top."""
+    positions, tones = scene.layout.positions, scene.tones
+    fade = _DIMMED * 1.6 if len(scene.lit) else 1
+
+    def tone(colour: str, strength: float) -> Floats:
+        return blend(rgb(colour), tones.background, strength)
+
+    local = scene.local_edges[:0]
+    if opening.any():
+        local = scene.local_edges[drawn[scene.local_edges[:, 0]]]
+        local = local[drawn[local[:, 1]] & (opening[scene.graph.anchor[local[:, 0]]] > 0.3)]
+        local = local[(scene.emphasis[local] == Emphasis.NONE).any(axis=1)]
+    family = scene.family_edges[drawn[scene.family_edges].all(axis=1)]
+    family = family[(scene.emphasis[family] == Emphasis.NONE).any(axis=1)]
+    if len(family) > _MOST_ARCS:
+        family = family[:0]
+    far = np.not_equal(*scene.graph.anchor[scene.lit_edges].T)
+    by_agent = scene.graph.kind.take(scene.lit_edges[:, 0]).among("agent")
+    stems = positions[leaders if len(leaders) <= _MOST_OPEN else leaders[:0]]
+    return [
+        (_segments(np.concatenate([shores, shores[:, :1]], axis=1)), tone(tones.muted, 0.26)),
+        (np.stack([stems, stems * (1, 1, 0)], axis=1), tone(tones.muted, 0.17)),
+        (positions[local], tone(tones.muted, 0.5 * fade)),
+        (_arcs(positions[family]), tone(tones.accent, 0.6 * fade)),
+        (_arcs(positions[scene.lit_edges[far & by_agent][:_MOST_ARCS]]), tone(tones.muted, 0.5)),
+        (_arcs(positions[scene.lit_edges[far & ~by_agent]]), tone(tones.accent, 1)),
+        (positions[scene.lit_edges[~far]], tone(tones.accent, 1)),
+    ]
+
+
+def _arcs(ends: Floats) -> Floats:
+    """Edges between anchors bow upwards, clear of what lies between them."""
+    start, end = ends[:, :1], ends[:, 1:]
+    lift = np.linalg.norm(end - start, axis=2, keepdims=True) * _ARC_STEPS * (1 - _ARC_STEPS)
+    return _segments(start + (end - start) * _ARC_STEPS + lift * (0, 0, 0.6))
+
+
+def _segments(curves: Floats) -> Floats:
+    return np.stack([curves[:, :-1], curves[:, 1:]], axis=2).reshape(-1, 2, 3)

@@ -1,0 +1,143 @@
+"""Everything about a view of the graph that does not depend on the camera."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from afterwit.api.insights import Floats, Graph, Mask, Rows
+from afterwit_desktop.graph.colours import Swatch, Tones, colour_nodes
+from afterwit_desktop.graph.layout import Layout, rank_within
+from afterwit_desktop.graph.lens import Lens, Spotlight
+from afterwit_desktop.graph.traversal import evidence_chain
+
+MOST_LIT = 1_200
+
+
+class Emphasis(IntEnum):
+    NONE = 0
+    CHAIN = 1
+    HIT = 2
+    SELECTED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    graph: Graph
+    layout: Layout
+    lens: Lens
+    spotlight: Spotlight
+    tones: Tones
+    colours: Floats
+    legend: list[Swatch]
+    sizes: Floats
+    """1 for an anchor seen once; more for what recurred, less for evidence."""
+    shown: Mask
+    emphasis: Rows
+    lit: Rows
+    """The emphasized rows, strongest first. They are drawn at any distance."""
+    leaders: Rows
+    """What stands for the rest from afar: anchors, or what a filter leaves of their evidence."""
+    standing: Rows
+    """Each leader's rank in its cluster, most recurrent first."""
+    populations: Rows
+    """How many leaders each cluster has."""
+    has_evidence: Mask
+    """Which rows have shown evidence hanging under them."""
+    local_edges: Rows
+    """Edges within one anchor's evidence. Drawn when both ends are."""
+    family_edges: Rows
+    """From parent lessons to their children, and successors to what they replace."""
+    lit_edges: Rows
+
+    def outline(self, clusters: Rows | None = None) -> Floats:
+        """Points that enclose the shown nodes of `clusters`, or of all."""
+        layout = self.layout
+        if clusters is None:
+            clusters = np.flatnonzero(self.populations)
+        leaders = self.leaders[np.isin(self.graph.cluster[self.leaders], clusters)]
+        shores = island_shores(layout.centres[clusters], layout.radii[clusters], 12)
+        return np.concatenate([shores.reshape(-1, 3), layout.positions[leaders]])
+
+    def place_of(self, rows: Rows) -> Floats:
+        """Points that enclose `rows` with their evidence and family, else with some neighbours."""
+        graph = self.graph
+        anchors = graph.anchor[rows]
+        kin = self.family_edges[np.isin(self.family_edges, anchors).any(axis=1)]
+        own = np.flatnonzero(np.isin(graph.anchor, anchors) & self.shown)
+        if len(own) > len(rows) + 2 or len(kin):
+            return self.surroundings(np.concatenate([own, kin.ravel()]))
+        room = np.minimum(self.layout.gaps[graph.cluster[rows], None] * 2, 0.6) * (1, 1, 0)
+        return np.concatenate(
+            [self.layout.positions[rows] + room, self.layout.positions[rows] - room]
+        )
+
+    def surroundings(self, rows: Rows) -> Floats:
+        """Points that enclose `rows`, with room for their nearest neighbours."""
+        points = self.layout.positions[rows]
+        room = self.layout.gaps[self.graph.cluster[rows], None] * 0.12
+        return np.concatenate([points + room, points - room])
+
+
+def stage(
+    graph: Graph, layout: Layout, lens: Lens, spotlight: Spotlight, tones: Tones, now: float
+) -> Scene:
+    shown = lens.shown(graph)
+    emphasis = _emphasis(graph, lens, spotlight) * shown
+    lit = np.flatnonzero(emphasis)
+    lit = lit[np.argsort(-emphasis[lit], kind="stable")]
+    emphasis[lit[MOST_LIT:]] = Emphasis.NONE
+
+    is_anchor = graph.is_anchor()
+    leads = shown & (is_anchor | ~shown[graph.anchor])
+    leaders = np.flatnonzero(leads)
+    # Ties are broken by a fixed shuffle, so that any sample is spread over the whole island.
+    shuffle = (graph.seat[leaders] * 0.7548776662) % 1
+    leaders = leaders[np.argsort(shuffle - graph.recurrence[leaders], kind="stable")]
+    has_evidence = np.zeros(len(graph), dtype=bool)
+    has_evidence[graph.anchor[shown & ~leads]] = True
+
+    source, target = graph.edges.T
+    visible = shown[source] & shown[target]
+    family = graph.relation.among("GENERALIZES", "SUPERSEDES")
+    colours, legend = colour_nodes(graph, lens.colour_by, tones, now)
+    return Scene(
+        graph=graph,
+        layout=layout,
+        lens=lens,
+        spotlight=spotlight,
+        tones=tones,
+        colours=colours,
+        legend=legend,
+        sizes=np.where(is_anchor, 1, 0.55) * np.minimum(1 + 0.25 * np.log2(graph.recurrence), 2.2),
+        shown=shown,
+        emphasis=emphasis,
+        lit=lit[:MOST_LIT],
+        leaders=leaders,
+        standing=rank_within(graph.cluster[leaders]),
+        populations=np.bincount(graph.cluster[leaders], minlength=len(graph.cluster_names)),
+        has_evidence=has_evidence,
+        local_edges=graph.edges[visible & (graph.anchor[source] == graph.anchor[target])],
+        family_edges=graph.edges[visible & family],
+        lit_edges=graph.edges[(emphasis[source] > 0) & (emphasis[target] > 0)],
+    )
+
+
+def island_shores(centres: Floats, radii: Floats, corners: int) -> Floats:
+    """A ring of points around each island."""
+    angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(corners)])
+    return np.asarray(centres[:, None] + radii[:, None, None] * circle)
+
+
+def _emphasis(graph: Graph, lens: Lens, spotlight: Spotlight) -> Rows:
+    emphasis = np.zeros(len(graph), dtype=np.intp)
+    selected = graph.rows(spotlight.selected)
+    if lens.path:
+        emphasis[graph.rows(lens.path)] = Emphasis.CHAIN
+    else:
+        if len(selected):
+            emphasis[evidence_chain(graph, selected)] = Emphasis.CHAIN
+        emphasis[graph.rows(spotlight.hits)] = Emphasis.HIT
+    emphasis[selected] = Emphasis.SELECTED
+    return emphasis

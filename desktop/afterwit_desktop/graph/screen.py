@@ -1,0 +1,330 @@
+"""The graph screen: the canvas, its controls, and the same graph as a list."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
+
+from afterwit_desktop.graph.colours import ColourBy
+from afterwit_desktop.graph.filters import FilterButton
+from afterwit_desktop.graph.graph_view import GraphView
+from afterwit_desktop.graph.lens import Lens, Spotlight, titled
+from afterwit_desktop.graph.lens_bar import DEPTHS, LensBar
+from afterwit_desktop.graph.outline import LIT, Outline
+from afterwit_desktop.graph.saving import save_picture
+from afterwit_desktop.graph.scene import Scene
+from afterwit_desktop.graph.selection_card import SelectionCard
+from afterwit_desktop.graph.timeline import Timeline
+from afterwit_desktop.graph.traversal import shortest_path
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.controls import Button, Choice, IconButton, Segmented, TextField
+from afterwit_desktop.widgets.layout import Divider, boxed, column
+from afterwit_desktop.widgets.surfaces import Banner, EmptyState, PageHeader
+from afterwit_desktop.widgets.wording import one_line, plural
+
+type Aim = Callable[[Scene], object]
+
+
+class GraphScreen(GraphView):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._aim: Aim | None = None
+        self._path_start = ""
+        self._found: tuple[str, ...] | None = None
+        self._shortcuts = self._make_shortcuts()
+        self._build()
+        self._connect()
+        self.colour_by.set_value(str(session.settings.value("graph/colour", "")))
+        self.dimensions.set_value(str(session.settings.value("graph/dimensions", "")))
+        self._explain_mode()
+
+    def navigate(self, argument: str) -> None:
+        """Fly to a record, or with no argument to what another screen has highlighted."""
+        if argument:
+            if argument not in self.session.selection.ids:
+                self.session.selection.set([argument])
+            self._clear_lens()
+            self._change(self._show_selection)
+        elif self.session.highlight.ids:
+            self._change(self._show_lit)
+
+    def spotlight(self) -> Spotlight:
+        shared = super().spotlight()
+        return shared if self._found is None else replace(shared, hits=self._found)
+
+    def scene_changed(self, scene: Scene, before: Scene | None) -> None:
+        graph = scene.graph
+        self.pages.setCurrentIndex(0 if len(graph) else 1)
+        if before is None or before.graph is not graph:
+            self.filters.graph = graph
+            self.timeline.set_times(graph.created[graph.is_anchor()])
+        shown, clusters = (
+            int(scene.shown.sum()),
+            plural(np.count_nonzero(scene.populations), "cluster"),
+        )
+        of = f"{shown:,} of " if shown < len(graph) else ""
+        self.header.subtitle.setText(
+            f"{of}{plural(len(graph), 'node')} in {clusters}" * bool(len(graph))
+        )
+        self.outline.show_scene(scene)
+        self.card.show_scene(scene)
+        self._describe_lens(scene)
+        if self._aim and scene.lens is self.lens and scene.spotlight == self.spotlight():
+            aim, self._aim = self._aim, None
+            aim(scene)
+        elif before is None or (before.graph is not graph and self.canvas.shows_all):
+            self.canvas.show_all()
+
+    def menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.addActions(self._shortcuts[: 4 if self.session.selection.ids else 1])
+        return menu
+
+    def _build(self) -> None:
+        self.filters = FilterButton()
+        self.colour_by = Choice("Colour by", {by.value: f"Colour by {by}" for by in ColourBy})
+        self.dimensions = Segmented("Dimensions", {"3d": "3D", "2d": "2D"})
+        fit = IconButton("expand", "Show all (Home)", self.canvas.show_all)
+        save = IconButton("image", "Save a picture… (Ctrl+S)", self._save)
+        self.header = PageHeader(
+            "Graph", "", self.filters, self.colour_by, self.dimensions, fit, save
+        )
+        self.mode_notice = Banner()
+        self.timeline = Timeline()
+        self.lens_bar = LensBar(
+            {
+                "filters": self.filters.clear,
+                "hits": self._clear_hits,
+                "path": self._clear_path,
+                "focus": self._clear_focus,
+            }
+        )
+        self.finder = TextField("Find in the graph", "Find by title", icon="search")
+        self.finder.setClearButtonEnabled(True)
+        self.outline = Outline(self.session)
+        self.card = SelectionCard(
+            self.session,
+            Button("Open", self._open, kind="primary"),
+            Button("Focus", self._focus),
+            Button("Path", self._path),
+            IconButton("more", "More actions", self._show_more),
+        )
+        self.card.hide()
+        notices = column(self.banner, self.mode_notice, margins=(12, 0))
+        parts = (self.lens_bar, notices, self.canvas, Divider(), self.timeline)
+        side = boxed(
+            column(
+                column(self.finder, margins=(10, 10, 10, 6)),
+                self.outline,
+                self.card,
+                spacing=0,
+                grow=self.outline,
+            )
+        )
+        side.setMinimumWidth(250)
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(boxed(column(*parts, spacing=0, grow=self.canvas)))
+        splitter.addWidget(side)
+        splitter.setStretchFactor(0, 1)
+        splitter.setSizes([760, 280])
+        hint = "Record or import lessons and failures, and they appear here in named clusters."
+        self.pages = QStackedWidget()
+        self.pages.addWidget(splitter)
+        start = Button("Go to search", lambda: self.session.go("search"))
+        self.pages.addWidget(EmptyState("graph", "Nothing to draw yet", hint, start))
+        self.setLayout(column(self.header, self.pages, spacing=0, grow=self.pages))
+
+    def _connect(self) -> None:
+        self.filters.changed.connect(lambda: self._change(only=self.filters.only))
+        self.timeline.moved.connect(lambda: self._change(until=self.timeline.until))
+        self.colour_by.chosen.connect(self._colour)
+        self.dimensions.chosen.connect(self._set_dimensions)
+        self.lens_bar.depth.set_value(str(self.lens.depth))
+        self.lens_bar.depth.chosen.connect(
+            lambda depth: self._change(self._show_lit, depth=int(depth))
+        )
+        self.finder.textChanged.connect(self._find)
+        self.finder.returnPressed.connect(self.outline.list.setFocus)
+        self.canvas.mode_changed.connect(self._explain_mode)
+        self.canvas.cluster_opened.connect(self.outline.show_level)
+        self.outline.cluster_chosen.connect(self._show_cluster)
+        self.outline.left_cluster.connect(self.canvas.show_all)
+        self.outline.record_chosen.connect(lambda: self._change(self._follow_list))
+        self.outline.list.menu_requested.connect(lambda _, position: self.show_menu(position))
+        self.session.selection.changed.connect(self._finish_path)
+
+    def _make_shortcuts(self) -> list[QAction]:
+        """The first four are also in the context menu."""
+        table: tuple[tuple[str, str, Callable[[], object]], ...] = (
+            ("Show all", "A", self.canvas.show_all),
+            ("Zoom to", "Z", lambda: self._change(self._show_selection)),
+            ("Focus", "F", self._focus),
+            ("Find a path", "P", self._path),
+            ("Open", "O", self._open),
+            ("Deeper", "]", lambda: self._deepen(1)),
+            ("Shallower", "[", lambda: self._deepen(-1)),
+            ("Replay", "R", lambda: self.timeline.toggle_replay()),
+            ("Save a picture", "Ctrl+S", self._save),
+            ("Step back", "Escape", self._step_back),
+        )
+        for title, keys, run in table:
+            action = self.addAction(title, QKeySequence(keys))
+            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            action.triggered.connect(lambda _=False, run=run: run())
+        return self.actions()
+
+    def _change(self, aim: Aim | None = None, **fields: Any) -> None:
+        """Change the lens, and aim the camera once the new scene is there."""
+        self.lens = replace(self.lens, **fields)
+        self._aim = aim or self._aim
+        self.restage()
+
+    def _describe_lens(self, scene: Scene) -> None:
+        lens, graph = self.lens, scene.graph
+        focus, hits = graph.rows(lens.focus), len(graph.rows(scene.spotlight.hits))
+        path = f"Path of {plural(len(lens.path) - 1, 'step')}" if lens.path else ""
+        self.lens_bar.say(
+            {
+                "filters": self.filters.summary(),
+                "hits": f"{hits:,} highlighted" if hits or self._found is not None else "",
+                "path": "Select the path's other end" if self._path_start else path,
+                "focus": f"Focus: {one_line(graph.titles[focus[0]], 40)}" if len(focus) else "",
+            }
+        )
+
+    def _show_selection(self, scene: Scene) -> None:
+        rows = scene.graph.rows(scene.spotlight.selected)
+        self.canvas.fit(scene.place_of(rows) if len(rows) else scene.outline())
+
+    def _follow_list(self, scene: Scene) -> None:
+        if not (self.lens.focus or self.lens.path):
+            self._show_selection(scene)
+
+    def _show_lit(self, scene: Scene) -> None:
+        self.outline.show_level(LIT)
+        rows = scene.graph.rows(self.lens.path or scene.spotlight.hits)
+        if self.lens.path or self.lens.focus:
+            self.canvas.fit(
+                scene.surroundings(rows if self.lens.path else np.flatnonzero(scene.shown))
+            )
+        else:
+            self.canvas.fit(
+                scene.outline(np.unique(scene.graph.cluster[rows]) if len(rows) else None)
+            )
+
+    def _show_cluster(self, cluster: int) -> None:
+        if cluster == LIT:
+            self._change(self._show_lit)
+        else:
+            self.canvas.show_cluster(cluster)
+
+    def _open(self) -> None:
+        if self.session.selection.ids:
+            self.session.open_record(self.session.selection.first)
+
+    def _focus(self) -> None:
+        if self.session.selection.ids:
+            self._change(self._show_lit, focus=self.session.selection.ids, path=())
+
+    def _deepen(self, by: int) -> None:
+        if self.lens.focus and str(self.lens.depth + by) in DEPTHS:
+            self.lens_bar.depth.set_value(str(self.lens.depth + by))
+
+    def _path(self) -> None:
+        """Between two selected records, or from the one to whichever is selected next."""
+        if ids := self.session.selection.ids:
+            self._path_start = ids[0]
+            self._change(path=(), focus=())
+            self._finish_path()
+
+    def _finish_path(self) -> None:
+        ids, scene = self.session.selection.ids, self.canvas.scene
+        if (
+            not (self._path_start and ids and scene and self.isVisible())
+            or ids[-1] == self._path_start
+        ):
+            return
+        graph, ends = scene.graph, scene.graph.rows([self._path_start, ids[-1]]).tolist()
+        self._path_start = ""
+        self.session.read(
+            self,
+            lambda _: (
+                tuple(graph.ids[row] for row in shortest_path(graph, *ends))
+                if len(ends) == 2
+                else ()
+            ),
+            self._show_path,
+            key="path",
+        )
+
+    def _show_path(self, path: tuple[str, ...]) -> None:
+        if not path:
+            self.session.toast("No path links these two records.", "neutral")
+        self._change(self._show_lit if path else None, path=path)
+
+    def _find(self, text: str) -> None:
+        scene = self.canvas.scene
+        self.session.read(
+            self,
+            lambda _: titled(scene.graph, text) if scene and text.strip() else None,
+            self._show_found,
+            key="find",
+        )
+
+    def _show_found(self, found: tuple[str, ...] | None) -> None:
+        self._found = found
+        self._change(None if found is None else self._show_lit)
+
+    def _clear_hits(self) -> None:
+        self.finder.clear()
+        self.session.highlight.set(())
+
+    def _clear_path(self) -> None:
+        self._path_start = ""
+        self._change(path=())
+
+    def _clear_focus(self) -> None:
+        self._change(self._show_selection, focus=())
+
+    def _clear_lens(self) -> None:
+        self._path_start = ""
+        self.lens = Lens(colour_by=self.lens.colour_by, depth=self.lens.depth)
+        self.filters.clear()
+        self.timeline.reset()
+
+    def _step_back(self) -> None:
+        if self.lens.path or self._path_start:
+            self._clear_path()
+        elif self.lens.focus:
+            self._clear_focus()
+        elif self.session.selection.ids:
+            self.session.selection.set(())
+        elif self.spotlight().hits or self.finder.text():
+            self._clear_hits()
+        else:
+            self.outline.leave()
+
+    def _colour(self, by: str) -> None:
+        self.session.settings.setValue("graph/colour", by)
+        self._change(colour_by=ColourBy(by))
+
+    def _set_dimensions(self, dimensions: str) -> None:
+        if not self.canvas.problem:
+            self.session.settings.setValue("graph/dimensions", dimensions)
+            self.canvas.set_flat(dimensions == "2d")
+
+    def _explain_mode(self) -> None:
+        if self.canvas.problem:
+            self.mode_notice.say(f"The graph is shown in 2D. {self.canvas.problem}", "warning")
+            self.dimensions.set_value("2d")
+            self.dimensions.setEnabled(False)
+
+    def _show_more(self) -> None:
+        self.show_menu(self.card.mapToGlobal(self.card.rect().center()))
+
+    def _save(self) -> None:
+        save_picture(self.session, self.canvas)

@@ -1,0 +1,59 @@
+"""What is selected, and what can be done with it in place."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from afterwit_desktop.feature import RecordAction
+from afterwit_desktop.graph.overlay import describe
+from afterwit_desktop.graph.scene import Scene
+from afterwit_desktop.record.actions import actions_for
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.labels import Label
+from afterwit_desktop.widgets.layout import Divider, Flow, clear, column
+from afterwit_desktop.widgets.wording import one_line
+
+_MOST_ASKED = 50
+
+
+class SelectionCard(QWidget):
+    def __init__(self, session: Session, *tools: QWidget) -> None:
+        super().__init__()
+        self._session = session
+        self._shown: object = None
+        self.title = Label("", "strong", wrap=True)
+        self.facts = Label("", "caption", wrap=True)
+        self._actions = Flow()
+        body = column(self.title, self.facts, 2, Flow(*tools), self._actions, spacing=6, margins=12)
+        self.setLayout(column(Divider(), body, spacing=0))
+
+    def show_scene(self, scene: Scene) -> None:
+        graph, rows = scene.graph, scene.graph.rows(scene.spotlight.selected)
+        ids = [graph.ids[row] for row in rows]
+        if self._shown == (ids, id(graph)):
+            return
+        self._shown = (ids, id(graph))
+        self.setVisible(bool(ids))
+        clear(self._actions)
+        if not ids:
+            return
+        one = len(ids) == 1
+        self.title.setText(
+            one_line(graph.titles[rows[0]], 120) if one else f"{len(ids):,} selected"
+        )
+        self.facts.setText(describe(graph, rows[0]) if one else "Ctrl-click adds or drops one.")
+        self._session.read(
+            self,
+            lambda memory: [memory.show(id_) for id_ in ids[:_MOST_ASKED]],
+            lambda records: self._offer(actions_for(self._session, records), ids),
+            lambda _: None,  # It was removed meanwhile, and the next scene will not have it.
+        )
+
+    def _offer(self, actions: Sequence[RecordAction], ids: Sequence[str]) -> None:
+        clear(self._actions)
+        for action in actions:
+            if action.takes == "several" or (action.prominent and len(ids) == 1):
+                run: Callable[[], object] = partial(action.run, self._session, ids)
+                self._actions.addWidget(Button(action.title, run, icon=action.icon))

@@ -1,0 +1,154 @@
+"""The one module that talks to VTK. It runs as a child process: pictures in, pixels out.
+
+Loading VTK and compiling shaders take about a second, and a failed OpenGL context kills its
+process. Here neither can stall or crash the window.
+"""
+
+import os
+import pickle
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyvista as pv
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
+from vtkmodules.vtkRenderingCore import vtkActor, vtkPointGaussianMapper, vtkPolyDataMapper
+
+from afterwit.api.insights import Floats
+from afterwit_desktop.graph.camera import VIEW_ANGLE
+from afterwit_desktop.graph.picture import Picture
+
+# Shades a flat splat as a ball, at a fraction of the cost of a sphere's triangles.
+_BALL_SHADER = """
+//VTK::Color::Impl
+float reach = dot(offsetVCVSOutput.xy, offsetVCVSOutput.xy);
+if (reach > 1.0) discard;
+float light = dot(vec3(offsetVCVSOutput.xy, sqrt(1.0 - reach)), vec3(-0.36, 0.48, 0.80));
+float shine = light * light; shine *= shine; shine *= shine; shine *= shine;
+ambientColor = ambientColor * (0.78 + 0.24 * light) + 0.16 * shine;
+"""
+
+
+class Stage:
+    """An off-screen plotter with one actor each for islands, lines and nodes."""
+
+    def __init__(self) -> None:
+        self._plotter = pv.Plotter(off_screen=True, lighting="none", window_size=[64, 64])
+        self._window: Any = self._plotter.render_window
+        if not self._window.SupportsOpenGL():
+            raise SystemExit(1)
+        self._window.SetMultiSamples(0)
+        balls = vtkPointGaussianMapper()
+        balls.SetSplatShaderCode(_BALL_SHADER)
+        balls.SetScaleArray("radius")
+        balls.SetBoundScale(1.0)
+        balls.EmissiveOff()
+        self._islands = self._add(vtkPolyDataMapper())
+        self._lines = self._add(vtkPolyDataMapper())
+        self._nodes = self._add(balls)
+
+    def draw(self, picture: Picture, width: int, height: int, smooth: bool) -> bytes:
+        """RGBA pixels. `smooth` draws at twice the size, and averages."""
+        if not smooth:
+            return self._render(picture, width, height).tobytes()
+        fine = self._render(picture, 2 * width, 2 * height)
+        rows = fine[::2].astype(np.uint16) + fine[1::2]
+        return ((rows[:, ::2] + rows[:, 1::2]) >> 2).astype(np.uint8).tobytes()
+
+    def _render(self, picture: Picture, width: int, height: int) -> NDArray[np.uint8]:
+        camera = picture.camera
+        self._show(self._islands, _islands(picture))
+        self._show(self._lines, _lines(picture))
+        self._show(self._nodes, _nodes(picture))
+        self._lines.GetProperty().SetLineWidth(max(1.0, height / camera.height))
+        renderer = self._plotter.renderer
+        renderer.SetBackground(*picture.background / 255)
+        renderer.SetBackgroundAlpha(1)
+        eye = renderer.GetActiveCamera()
+        eye.SetViewAngle(VIEW_ANGLE)
+        eye.SetPosition(*camera.position())
+        eye.SetFocalPoint(*camera.target)
+        eye.SetViewUp(*camera.axes()[1])
+        eye.SetClippingRange(camera.distance / 50, camera.distance * 60)
+        if self._window.GetSize() != (width, height):
+            self._window.SetSize(width, height)
+        self._window.Render()
+        pixels = vtkUnsignedCharArray()
+        self._window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 1, pixels)
+        return np.asarray(vtk_to_numpy(pixels)).reshape(height, width, 4)[::-1]
+
+    def _add(self, mapper: vtkPolyDataMapper) -> vtkActor:
+        mapper.SetColorModeToDirectScalars()
+        actor = vtkActor()
+        actor.SetMapper(mapper)
+        actor.ForceOpaqueOn()
+        surface = actor.GetProperty()
+        surface.LightingOff()
+        surface.SetAmbient(1)
+        surface.SetDiffuse(0)
+        self._plotter.renderer.AddActor(actor)
+        return actor
+
+    @staticmethod
+    def _show(actor: vtkActor, mesh: pv.PolyData | None) -> None:
+        actor.SetVisibility(mesh is not None)
+        if mesh is not None:
+            actor.GetMapper().SetInputDataObject(mesh)
+
+
+def _nodes(picture: Picture) -> pv.PolyData | None:
+    if not len(picture.points):
+        return None
+    radii = picture.radii / picture.camera.project(picture.points)[1]
+    # A splat is flat. Brought forward to the front of its ball, it hides the ends of its edges.
+    to_eye = picture.camera.position() - picture.points
+    lifted = picture.points + to_eye * (radii / np.linalg.norm(to_eye, axis=1))[:, None]
+    mesh = _coloured(lifted, picture.colours)
+    mesh.point_data.set_array(radii.astype(np.float32), "radius")
+    return mesh
+
+
+def _lines(picture: Picture) -> pv.PolyData | None:
+    if not len(picture.lines):
+        return None
+    mesh = _coloured(picture.lines.reshape(-1, 3), np.repeat(picture.line_colours, 2, axis=0))
+    mesh.SetLines(pv.CellArray.from_regular_cells(np.arange(mesh.n_points).reshape(-1, 2)))
+    return mesh
+
+
+def _islands(picture: Picture) -> pv.PolyData | None:
+    if not len(picture.shores):
+        return None
+    # Sunk by a hair along the line of sight, so that the shorelines stay on top.
+    eye = picture.camera.position()
+    points = eye + (picture.shores.reshape(-1, 3) - eye) * 1.002
+    mesh = _coloured(points, np.tile(picture.island_colour, (len(points), 1)))
+    corners = np.arange(len(points)).reshape(picture.shores.shape[:2])
+    mesh.SetPolys(pv.CellArray.from_regular_cells(corners))
+    return mesh
+
+
+def _coloured(points: Floats, colours: Floats) -> pv.PolyData:
+    mesh = pv.PolyData()
+    mesh.points = points.astype(np.float32)
+    mesh.point_data.set_scalars(colours.round().astype(np.uint8), "colour")
+    return mesh
+
+
+def serve(requests: BinaryIO, frames: BinaryIO) -> None:
+    """Answer requests until the window closes the pipe."""
+    stage = Stage()
+    while True:
+        try:
+            request = pickle.load(requests)
+        except EOFError:
+            return
+        frames.write(stage.draw(*request))
+        frames.flush()
+
+
+if __name__ == "__main__":
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a driver prints must not end up among the pixels.
+    serve(os.fdopen(0, "rb"), pipe)

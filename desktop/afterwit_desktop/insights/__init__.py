@@ -1,0 +1,1 @@
+"""The insights screen: charts that click through to their records."""

@@ -1,0 +1,19 @@
+"""The insights screen and the weekly digest."""
+
+from afterwit_desktop.feature import Command, Feature, lazy
+
+FEATURE = Feature(
+    name="insights",
+    title="Insights",
+    icon="insights",
+    screen=lazy("afterwit_desktop.insights.screen:InsightsScreen"),
+    commands=(
+        Command(
+            "digest",
+            "Weekly digest…",
+            lazy("afterwit_desktop.insights.digest:show_digest"),
+            icon="file",
+            menu="Tools",
+        ),
+    ),
+)
