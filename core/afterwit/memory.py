@@ -124,7 +124,7 @@ class Memory:
 
     def undo(self, event: str, *, reason: str = "") -> str:
         """Reverses a change or a decision. Returns the event whose undo redoes it."""
-        return self._store.undo(event, reason=reason).event
+        return self.review.undo(event, reason=reason).event
 
     def status(self, *, digests: bool = True) -> StoreStatus:
         """Counts are instant; the digests read the whole store."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from afterwit.model import batches, captures, curation
+from afterwit.model import captures, curation
 from afterwit.model.nodes import NODE_TYPES
 from afterwit.model.records import Record
 
@@ -17,7 +17,6 @@ RECORD_TYPES: dict[str, type[Record]] = {
         *NODE_TYPES,
         *captures.RECORD_TYPES,
         *curation.RECORD_TYPES,
-        *batches.RECORD_TYPES,
     )
 }
 NODE_KINDS = tuple(node_type.kind for node_type in NODE_TYPES)

@@ -193,8 +193,6 @@ class Lesson(Record, frozen=True, kw_only=True):
     """Its tier until a run verifies it."""
     source: str = ""
     source_id: str = ""
-    source_digest: str = ""
-    """A hash of what was imported, which tells a changed file from a repeat."""
     recorded_by: str = ""
     """The coding agent's name; empty for a person."""
     drafted_by: str = ""

@@ -16,11 +16,13 @@ class Home:
     def locate(cls, path: str | os.PathLike[str] | None = None) -> "Home":
         """The given folder, else `AFTERWIT_HOME`, else the platform's data folder."""
         chosen = path or os.environ.get("AFTERWIT_HOME")
-        if not chosen:
-            import platformdirs
+        return cls(Path(chosen).expanduser().absolute()) if chosen else cls.default()
 
-            chosen = platformdirs.user_data_path("afterwit", appauthor=False)
-        return cls(Path(chosen).expanduser().absolute())
+    @classmethod
+    def default(cls) -> "Home":
+        import platformdirs
+
+        return cls(platformdirs.user_data_path("afterwit", appauthor=False))
 
     @property
     def store(self) -> Path:
