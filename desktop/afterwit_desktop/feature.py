@@ -1,4 +1,4 @@
-"""What an area of the product adds to the window. Screens meet only through this and the session."""
+"""What an area of the product adds to the window. Screens meet only here and in the session."""
 
 from __future__ import annotations
 

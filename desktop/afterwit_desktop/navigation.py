@@ -11,6 +11,7 @@ MAX_PLACES = 100
 class Place:
     view: str
     argument: str = ""
+    state: object = None  # whatever else its screen needs to show it again
 
 
 class Navigation(QObject):
@@ -34,7 +35,7 @@ class Navigation(QObject):
         return self._at < len(self._places) - 1
 
     def go(self, place: Place) -> None:
-        if place != self.place:
+        if place != self.place and place != Place(self.place.view):
             self._places = [*self._places[: self._at + 1], place][-MAX_PLACES:]
             self._at = len(self._places) - 1
         self.moved.emit()

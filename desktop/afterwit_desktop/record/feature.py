@@ -1,11 +1,37 @@
 """The record page as a screen, the form, and the actions that every record has."""
 
-from afterwit_desktop.feature import Feature, lazy
+from afterwit_desktop.feature import Command, Feature, RecordAction, lazy
+
+_HERE = "afterwit_desktop.record"
 
 FEATURE = Feature(
     "record",
     "Record",
     "file",
-    screen=lazy("afterwit_desktop.record.page:RecordPage"),
+    screen=lazy(f"{_HERE}.page:RecordScreen"),
     group="hidden",
+    commands=(
+        Command(
+            "remember",
+            "Record a failure…",
+            lazy(f"{_HERE}.form:open_form"),
+            "plus",
+            "Ctrl+N",
+            "File",
+        ),
+    ),
+    record_actions=(
+        RecordAction(
+            "open", "Open", lambda session, ids: session.open_record(ids[0]), "expand", ()
+        ),
+        RecordAction(
+            "copy-markdown",
+            "Copy as Markdown",
+            lazy(f"{_HERE}.copying:copy_markdown"),
+            "copy",
+            (),
+            "any",
+        ),
+        RecordAction("copy-link", "Copy link", lazy(f"{_HERE}.copying:copy_link"), "link", ()),
+    ),
 )

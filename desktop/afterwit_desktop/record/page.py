@@ -1,27 +1,137 @@
 """A record's page, which any screen can embed."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
+
+from afterwit import AfterwitError, NotFound
+from afterwit.api.records import Details
+from afterwit_desktop.record import facts
+from afterwit_desktop.record.actions import actions_for, fill_menu
+from afterwit_desktop.record.evidence import evidence_section
+from afterwit_desktop.record.sections import rule_card, section, text_sections
 from afterwit_desktop.session import Session
+from afterwit_desktop.theme.icons import kind_icon
 from afterwit_desktop.view import View
-from afterwit_desktop.widgets.labels import Label
-from afterwit_desktop.widgets.layout import ScrollPage, column
+from afterwit_desktop.widgets.controls import Button, IconButton
+from afterwit_desktop.widgets.labels import ElidedLabel, IconLabel, Label
+from afterwit_desktop.widgets.layout import ScrollPage, boxed, column, row
+from afterwit_desktop.widgets.surfaces import EmptyState
+from afterwit_desktop.widgets.wording import one_line, sentence_case
+
+MAX_BUTTONS = 3
+
+
+@dataclass(frozen=True)
+class Match:
+    """Why a search showed this record."""
+
+    explanation: str = ""
+    words: tuple[str, ...] = ()
+
+
+NO_MATCH = Match()
 
 
 class RecordPage(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.record_id = ""
-        self._title = Label("", "title", wrap=True)
-        self.setLayout(column(ScrollPage(self._title)))
+        self.details: Details | None = None
+        self._match = self._shown_match = NO_MATCH
+        self._page = ScrollPage(spacing=18, max_width=800, margins=(24, 14, 20, 28))
+        self._empty = EmptyState("lesson", "")
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(QWidget())
+        self._stack.addWidget(self._page)
+        self._stack.addWidget(self._empty)
 
-    def show_record(self, record_id: str) -> None:
-        self.record_id = record_id
+    def show_record(self, record_id: str, match: Match = NO_MATCH) -> None:
+        self.record_id, self._match = record_id, match
         self.refresh()
+
+    def refresh(self) -> None:
+        wanted = self.record_id
+        self.session.read(
+            self, lambda memory: memory.show(wanted) if wanted else None, self._show, self._explain
+        )
+
+    def _explain(self, error: AfterwitError) -> None:
+        self.details = None
+        if isinstance(error, NotFound):
+            hint = "It may have been removed, or be a teammate's that has not synced yet."
+            self._empty.say("This record is not here", f"{error}\n{hint}", "help")
+        else:
+            self._empty.say("This record cannot be shown", str(error), "error")
+        self._stack.setCurrentWidget(self._empty)
+
+    def _show(self, details: Details | None) -> None:
+        if details is None:
+            self.details = None
+            self._empty.say("Nothing selected", "Choose a record to read it here.", "lesson")
+            self._stack.setCurrentWidget(self._empty)
+        elif (details, self._match) != (self.details, self._shown_match):
+            if not self.details or details.stored.id != self.details.stored.id:
+                self._page.verticalScrollBar().setValue(0)
+            self.details, self._shown_match = details, self._match
+            self._page.replace(*self._parts(details))
+            self._stack.setCurrentWidget(self._page)
+
+    def _parts(self, details: Details) -> Iterator[QWidget]:
+        session, record, marks = self.session, details.stored.record, self._match.words
+        title = one_line(record.title, 400) or sentence_case(details.stored.kind)
+        heading = Label(title, "title", wrap=True, selectable=True)
+        yield boxed(column(self._tool_bar(details), heading, 2, facts.badges(details), spacing=6))
+        yield from self._panels(details, "top")
+        yield from rule_card(record, marks)
+        yield from text_sections(session, record, marks)
+        if self._match.explanation:
+            yield section("Why it matched", Label(self._match.explanation, "muted", wrap=True))
+        yield from self._panels(details, "body")
+        yield from evidence_section(session, details)
+        yield from facts.links_section(session, details)
+        yield facts.details_section(details)
+        yield from self._panels(details, "end")
+
+    def _tool_bar(self, details: Details) -> QLayout:
+        session, stored = self.session, details.stored
+        ids = [stored.id]
+        actions = actions_for(session, [details])
+        buttons = [
+            Button(action.title, partial(action.run, session, ids), icon=action.icon, kind="ghost")
+            for action in actions
+            if action.prominent
+        ][:MAX_BUTTONS]
+        copy = IconButton("copy", "Copy as Markdown", partial(session.invoke, "copy-markdown", ids))
+        more = IconButton("more", "More actions")
+        more.setMenu(QMenu(more))
+        fill_menu(more.menu(), session, actions, ids)
+        place = (sentence_case(stored.kind), getattr(stored.record, "component", ""))
+        kind = ElidedLabel(" · ".join(filter(None, place)), "muted")
+        return row(
+            IconLabel(kind_icon(stored.kind)), 6, kind, *buttons, copy, more, spacing=0, grow=kind
+        )
+
+    def _panels(self, details: Details, place: str) -> Iterator[QWidget]:
+        for feature in self.session.features:
+            for panel in feature.record_panels:
+                fits = panel.place == place and details.stored.kind in panel.kinds
+                if fits and (widget := panel.build(self.session, details)) is not None:
+                    yield widget
+
+
+class RecordScreen(RecordPage):
+    """The page on its own, where links and `Session.open_record` lead."""
 
     def navigate(self, argument: str) -> None:
         self.show_record(argument)
 
-    def refresh(self) -> None:
-        if record_id := self.record_id:
-            self.session.read(
-                self, lambda memory: memory.show(record_id).stored.record.title, self._title.setText
-            )
+    def _show(self, details: Details | None) -> None:
+        is_new = details is not None and (
+            self.details is None or details.stored.id != self.details.stored.id
+        )
+        super()._show(details)
+        if details and is_new:
+            self.session.selection.set([details.stored.id])

@@ -14,10 +14,8 @@ from afterwit_desktop.theme.icons import icon
 from afterwit_desktop.widgets.controls import TextField
 from afterwit_desktop.widgets.labels import IconLabel
 from afterwit_desktop.widgets.layout import Divider, column, row
-from afterwit_desktop.widgets.rows import Row, RowList
+from afterwit_desktop.widgets.rows import ARROW_STEPS, Row, RowList
 from afterwit_desktop.widgets.wording import one_line
-
-_STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1, Qt.Key.Key_PageDown: 8, Qt.Key.Key_PageUp: -8}
 
 
 def open_palette(session: Session) -> None:
@@ -80,9 +78,9 @@ class Palette(QDialog):
         self._offer_record_actions()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if pressed and isinstance(event, QKeyEvent) and event.key() in _STEPS:
-            self.list.step(_STEPS[Qt.Key(event.key())])
+        pressed = event.type() == QEvent.Type.KeyPress
+        if pressed and isinstance(event, QKeyEvent) and event.key() in ARROW_STEPS:
+            self.list.step(ARROW_STEPS[event.key()])
             return True
         return False
 

@@ -96,6 +96,15 @@ class ScrollPage(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.viewport().setObjectName("scrolled")
 
+    def replace(self, *widgets: QWidget) -> None:
+        """Show other contents, at the same scroll position and with no flicker."""
+        scrolled = self.verticalScrollBar().value()
+        clear(self.body)
+        page = boxed(column(*widgets, spacing=self.body.spacing()))
+        self.body.addWidget(page)
+        page.show()
+        self.verticalScrollBar().setValue(scrolled)
+
 
 class Flow(QLayout):
     """Widgets side by side, continued on the next line when there is no room."""

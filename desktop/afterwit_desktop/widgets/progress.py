@@ -35,7 +35,7 @@ class JobProgress(QWidget):
     def _advance(self, stage: str, done: int, total: int) -> None:
         if self.job and not self.job.cancelled:
             text = stage or self.job.title
-            count = f" · {done:,} of {total:,}" if total else "…"
+            count = {0: "…", 100: f" · {done}%"}.get(total, f" · {done:,} of {total:,}")
             self.label.setText(text[:1].upper() + text[1:] + count)
         self.bar.setRange(0, 1000 if total else 0)
         self.bar.setValue(1000 * done // total if total else 0)

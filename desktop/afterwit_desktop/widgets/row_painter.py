@@ -1,6 +1,5 @@
 """What a list row holds, and how it is painted."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from afterwit_desktop.theme import icons
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.theme.look import font, theme
-from afterwit_desktop.widgets.wording import one_line
+from afterwit_desktop.widgets.wording import marked_spans, one_line
 
 LINE = 20
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -105,16 +104,6 @@ class RowPainter(QStyledItemDelegate):
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
             left = place.right() + 6
         return left
-
-
-def marked_spans(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
-    """Where the words are in the text, as whole words or as parts of an identifier."""
-    longest_first = sorted(filter(None, words), key=len, reverse=True)
-    if not longest_first:
-        return []
-    start = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?=[^\x00-\x7f]))"
-    pattern = start + "(?i:" + "|".join(map(re.escape, longest_first)) + ")"
-    return [match.span() for match in re.finditer(pattern, text)]
 
 
 def _fill(painter: QPainter, area: QRect, color: str, radius: int) -> None:

@@ -19,7 +19,14 @@ from PySide6.QtWidgets import QListView
 from afterwit_desktop.widgets.labels import plain_tooltip
 from afterwit_desktop.widgets.row_painter import Row, RowPainter
 
-__all__ = ["Row", "RowList"]
+__all__ = ["ARROW_STEPS", "Row", "RowList"]
+
+ARROW_STEPS: dict[int, int] = {
+    Qt.Key.Key_Down: 1,
+    Qt.Key.Key_Up: -1,
+    Qt.Key.Key_PageDown: 8,
+    Qt.Key.Key_PageUp: -8,
+}
 
 type Index = QModelIndex | QPersistentModelIndex
 

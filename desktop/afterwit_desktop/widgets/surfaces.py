@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from afterwit_desktop.theme import icons
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.labels import ElidedLabel, IconLabel, Label, restyle
-from afterwit_desktop.widgets.layout import PAGE_MARGIN, STRETCH, Item, boxed, column, row
+from afterwit_desktop.widgets.layout import PAGE_MARGIN, STRETCH, Item, Margins, boxed, column, row
 
 HEADER_HEIGHT = 52
 TONE_ICONS = {
@@ -36,14 +36,16 @@ class PageHeader(QFrame):
 class Card(QFrame):
     """A bordered column, `body`."""
 
-    def __init__(self, *items: Item, title: str = "", tone: Tone = "neutral") -> None:
+    def __init__(
+        self, *items: Item, title: str = "", tone: Tone = "neutral", margins: Margins = (16, 14)
+    ) -> None:
         super().__init__()
         self.setObjectName("card")
         self.setProperty("tone", tone)
         self.setAccessibleName(title)
         self.body = column(*items)
         heading = [Label(title, "strong")] if title else []
-        self.setLayout(column(*heading, self.body, margins=(16, 14), grow=self.body))
+        self.setLayout(column(*heading, self.body, margins=margins, grow=self.body))
 
 
 class Banner(QFrame):

@@ -1,5 +1,6 @@
-"""Counts and times as people say them."""
+"""Counts, times and text as people read them."""
 
+import re
 import time
 
 _UNITS = (
@@ -34,3 +35,13 @@ def sentence_case(word: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def marked_spans(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
+    """Where the words are in the text, as whole words or as parts of an identifier."""
+    longest_first = sorted(filter(None, words), key=len, reverse=True)
+    if not longest_first:
+        return []
+    start = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?=[^\x00-\x7f]))"
+    pattern = start + "(?i:" + "|".join(map(re.escape, longest_first)) + ")"
+    return [match.span() for match in re.finditer(pattern, text)]

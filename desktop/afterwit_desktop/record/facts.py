@@ -1,0 +1,130 @@
+"""What is known about a record: its standing, its neighbours and where it came from."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import QDateTime, QLocale, Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from afterwit.api.records import Details
+from afterwit_desktop.links import is_web_address, open_in_browser
+from afterwit_desktop.record.evidence import describe_environment
+from afterwit_desktop.record.listing import RecordList
+from afterwit_desktop.record.sections import section
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.labels import Badge, Label, plain_tooltip, tone_of
+from afterwit_desktop.widgets.layout import Flow
+from afterwit_desktop.widgets.rows import Row
+from afterwit_desktop.widgets.wording import one_line, sentence_case
+
+TIERS = {
+    "verified": "A sandbox run failed before the fix and passed after it.",
+    "reported": "A person's or an agent's qualified account.",
+    "imported": "Taken from a document, with its source.",
+}
+# How an edge reads from its source, and from its target.
+RELATIONS = {
+    "ABOUT": ("About", "Task"),
+    "HAS_ATTEMPT": ("Attempt", "For the task"),
+    "MADE": ("Made", "Made by"),
+    "PROPOSED": ("Tried", "Tried in"),
+    "FAILED_WITH": ("Failed with", "Happened in"),
+    "RESULTED_IN": ("Resulted in", "Result of"),
+    "RETRIED_AS": ("Retried as", "Retry of"),
+    "INFORMED_BY": ("Informed by", "Informed"),
+    "APPLIES_TO": ("Applies to", "Lesson"),
+    "SUPPORTED_BY": ("Supported by", "Supports"),
+    "CONTRADICTED_BY": ("Contradicted by", "Contradicts"),
+    "PREVENTS": ("Prevents", "Prevented by"),
+    "GENERALIZES": ("Generalizes", "Generalized by"),
+    "SUPERSEDES": ("Supersedes", "Superseded by"),
+    "RELATED": ("Related", "Related"),
+}
+_IN_THE_EVIDENCE = {"SUPPORTED_BY", "CONTRADICTED_BY", "PREVENTS"}
+MAX_TAGS = 8
+
+
+def badges(details: Details) -> Flow:
+    record, shown = details.stored.record, []
+    if state := getattr(record, "state", ""):
+        shown.append(Badge(sentence_case(state), tone_of(state)))
+    if weighed := details.assessment:
+        tier = Badge(sentence_case(weighed.tier), tone_of(weighed.tier))
+        tier.setToolTip(TIERS[weighed.tier])
+        confidence = Badge(f"Confidence {weighed.confidence:.0%}")
+        confidence.setToolTip(plain_tooltip(weighed.explanation))
+        shown += [tier, confidence]
+    if verdict := getattr(record, "verdict", ""):
+        shown.append(Badge(sentence_case(verdict), tone_of(verdict)))
+    if details.stored.kind == "failure" and not any(
+        link.edge == "PREVENTS" for link in details.links
+    ):
+        shown.append(Badge("No lesson yet", "warning"))
+    if details.occurrences > 1:
+        shown.append(Badge(f"Seen {details.occurrences:,} times", "warning"))
+    shown.append(Badge(sentence_case(details.stored.scope)))
+    shown += [Badge(f"#{one_line(tag, 30)}") for tag in getattr(record, "tags", ())[:MAX_TAGS]]
+    return Flow(*shown)
+
+
+def links_section(session: Session, details: Details) -> Iterator[QWidget]:
+    rows = [
+        Row(
+            link.id,
+            link.title or sentence_case(link.kind),
+            icon=link.kind,
+            trailing=RELATIONS[link.edge][not link.is_outbound],
+            tooltip=link.title,
+        )
+        for link in details.links
+        if link.edge in RELATIONS and not (link.is_outbound and link.edge in _IN_THE_EVIDENCE)
+    ]
+    if rows:
+        yield section("Connected", RecordList(session, "Connected", rows, lines=1))
+
+
+def details_section(details: Details) -> QWidget:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(16)
+    grid.setColumnStretch(1, 1)
+    for line, (name, value) in enumerate(fact for fact in _facts(details) if fact[1]):
+        grid.addWidget(Label(one_line(name, 24), "muted"), line, 0, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(_value(value), line, 1)
+    return section("Details", grid)
+
+
+def _value(text: str) -> QWidget:
+    if not is_web_address(text):
+        return Label(text[:1_000], wrap=True, selectable=True)
+    link = Button(
+        one_line(text.partition("://")[2], 48), partial(open_in_browser, text), kind="link"
+    )
+    link.setToolTip(plain_tooltip(text))
+    return link
+
+
+def _facts(details: Details) -> Iterator[tuple[str, str]]:
+    stored, record = details.stored, details.stored.record
+    yield "Source", getattr(record, "source", "")
+    yield "Source id", getattr(record, "source_id", "")
+    yield "Environment", describe_environment(getattr(record, "environment", {}))
+    yield "Versions", describe_environment(getattr(record, "versions", {}))
+    yield "Project", getattr(record, "project", "")
+    yield from getattr(record, "details", {}).items()
+    exit_code = getattr(record, "exit_code", None)
+    yield "Exit code", "" if exit_code is None else str(exit_code)
+    yield "Duration", f"{seconds:.2f} s" if (seconds := getattr(record, "duration", 0)) else ""
+    yield "Sandbox", getattr(record, "isolation", "")
+    yield "Happened", _moment(getattr(record, "occurred_at", 0))
+    agent = getattr(record, "recorded_by", "")
+    by = f"{agent}, for {details.author}" if agent else details.author
+    yield "Added", f"{_moment(stored.created_at)} by {by}"
+    yield "Approved by", details.approved_by
+    yield "Id", stored.id
+
+
+def _moment(seconds: float) -> str:
+    if not 0 < seconds < 1e11:
+        return ""
+    return QLocale().toString(QDateTime.fromSecsSinceEpoch(int(seconds)), "d MMM yyyy, HH:mm")

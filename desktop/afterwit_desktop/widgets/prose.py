@@ -1,0 +1,97 @@
+"""Paragraphs that wrap anywhere, can be selected, and take the theme's colours."""
+
+import html
+import re
+from abc import abstractmethod
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtWidgets import QTextBrowser
+
+from afterwit_desktop.links import open_in_browser, record_in
+from afterwit_desktop.theme.look import font, mono_family, theme
+from afterwit_desktop.widgets.wording import marked_spans
+
+_INLINE_CODE = re.compile(r"`([^`\n]+)`")
+
+
+class RichText(QTextBrowser):
+    """Shows the HTML that a subclass makes. With `fit` it is as tall as its text."""
+
+    record_clicked = Signal(str)  # the id in an afterwit:// link
+
+    def __init__(self, name: str, *, fit: bool = True) -> None:
+        super().__init__()
+        self.setObjectName("markdown")
+        self.setAccessibleName(name)
+        self.setOpenLinks(False)
+        self.document().setDocumentMargin(0)
+        self.document().setIndentWidth(20)
+        self.anchorClicked.connect(self._follow)
+        theme.changed.connect(self.redraw)
+        if fit:
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    @abstractmethod
+    def html(self) -> str: ...
+
+    def redraw(self) -> None:
+        self.document().setDefaultStyleSheet(_style())
+        self.setHtml(self.html())
+
+    def _fit(self) -> None:
+        self.setFixedHeight(int(self.document().size().height()) + 2)
+
+    def _follow(self, url: QUrl) -> None:
+        if record := record_in(url.toString()):
+            self.record_clicked.emit(record)
+        else:
+            open_in_browser(url.toString())
+
+
+class Prose(RichText):
+    """Plain text, with `inline code` set apart and matched words marked."""
+
+    def __init__(
+        self, text: str, *, name: str, marks: tuple[str, ...] = (), lead: bool = False
+    ) -> None:
+        super().__init__(name)
+        self._text, self._marks = text, marks
+        if lead:
+            self.setFont(font(15, 500))
+        self.redraw()
+
+    def html(self) -> str:
+        pieces = enumerate(map(self._marked, _INLINE_CODE.split(self._text)))
+        body = "".join(f"<code>{piece}</code>" if at % 2 else piece for at, piece in pieces)
+        return f'<div class="prose">{body}</div>'
+
+    def _marked(self, text: str) -> str:
+        pieces, at = [], 0
+        for start, end in marked_spans(text, self._marks):
+            word = html.escape(text[start:end])
+            pieces += [html.escape(text[at:start]), f'<span class="mark">{word}</span>']
+            at = end
+        return "".join(pieces) + html.escape(text[at:])
+
+
+def _style() -> str:
+    colors = theme.colors
+    return f"""
+        p, li {{ line-height: 130%; }}
+        p, ul, ol, table {{ margin-top: 0; margin-bottom: 8px; }}
+        h1, h2, h3, h4 {{ font-weight: 600; margin-top: 12px; margin-bottom: 6px; }}
+        h1 {{ font-size: x-large; }}
+        h2 {{ font-size: large; }}
+        h3, h4 {{ font-size: medium; }}
+        a {{ color: {colors.accent_text}; text-decoration: none; }}
+        code, pre {{ font-family: "{mono_family()}"; font-size: 12px; }}
+        code {{ background-color: {colors.neutral_soft}; }}
+        pre {{ white-space: pre-wrap; margin: 0; }}
+        blockquote {{ color: {colors.muted}; margin-left: 14px; }}
+        th, td {{ padding: 4px 14px 4px 0; text-align: left; }}
+        div.prose {{ line-height: 130%; white-space: pre-wrap; }}
+        span.mark {{ background-color: {colors.mark}; }}
+        td.code {{ padding: 10px; }}
+    """

@@ -1,0 +1,174 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from afterwit.model.changes import Create
+from afterwit.model.nodes import Failure
+from afterwit.model.records import new_id
+from afterwit_desktop.widgets.rows import RowList
+from tests.support.cases import case
+
+TRACE = """Exception in thread "main" java.lang.IllegalStateException: Shutdown in progress
+\tat org.example.fs.HookRegistry.addHook(HookRegistry.java:{line})
+\tat org.example.fs.FileSystemCache.get(FileSystemCache.java:3570)
+\tat org.example.Main.main(Main.java:12)"""
+
+
+def add_failures(store, *failures):
+    creations = [Create(new_id(Failure), failure) for failure in failures]
+    store.commit(creations, action="import")
+    return [creation.id for creation in creations]
+
+
+@pytest.fixture
+def lesson(memory):
+    return memory.remember(case()).lesson_id
+
+
+@pytest.fixture
+def report(store):
+    failure = Failure(title="Cache breaks at exit", error=TRACE.format(line=301), component="fs")
+    return add_failures(store, failure)[0]
+
+
+@pytest.fixture
+def screen(lesson, report, desk):
+    return desk.window.current_screen
+
+
+def shown(desk):
+    return [row.id for row in desk.window.current_screen.list.rows]
+
+
+def paste(desk, text):
+    QApplication.clipboard().setText(text)
+    desk.press("Ctrl+V")
+
+
+def test_with_no_text_the_newest_records_are_listed(screen, desk, lesson, report):
+    assert shown(desk)[0] == report
+    assert lesson in shown(desk)
+
+
+def test_typing_finds_a_lesson_before_the_word_is_finished_and_marks_it(screen, desk, lesson):
+    QTest.keyClicks(desk.find("Search text"), "unbounded rotat")
+    desk.settle()
+
+    assert shown(desk)[0] == lesson
+    assert any(word.lower().startswith("rotat") for word in screen.list.rows[0].marks)
+    assert desk.find("Rule").toPlainText() == case()["lesson"]["rule"]
+
+
+def test_a_pasted_stack_trace_finds_its_report_and_can_be_taken_away(screen, desk, report):
+    paste(desk, TRACE.format(line=299))
+
+    assert shown(desk)[0] == report
+    assert "4 lines" in desk.text()
+    assert report in desk.session.highlight.ids
+
+    desk.press("Backspace")
+    assert desk.session.query == ""
+
+
+def test_a_weak_match_is_marked_as_weak(screen, desk):
+    desk.fill("Search text", "cache warming for the storefront's product carousel images")
+
+    assert "Weak match" in desk.text()
+    assert desk.session.highlight.ids == ()
+
+
+def test_filters_narrow_the_results_and_clear_in_one_step(screen, desk, lesson, report):
+    desk.click("Lessons")
+    assert shown(desk) == [lesson]
+
+    desk.click("Clear filters")
+    desk.find("Component").set_value("fs")
+    desk.settle()
+    assert shown(desk) == [report]
+
+    desk.find("Tier").set_value("verified")
+    desk.settle()
+    assert "Nothing fits these filters" in desk.text()
+
+
+def test_arrows_choose_from_the_field_and_enter_opens(screen, desk):
+    second = shown(desk)[1]
+
+    desk.press("Down")
+    assert desk.session.selection.ids == (second,)
+    desk.press("Return")
+
+    assert desk.window.current_screen.details.stored.id == second
+
+
+def test_the_selection_is_shared_both_ways(screen, desk, lesson):
+    desk.click_row("Results", 1, Qt.KeyboardModifier.ControlModifier)
+    assert set(desk.session.selection.ids) == set(shown(desk)[:2])
+
+    desk.session.selection.set([lesson])
+    desk.settle()
+
+    assert screen.list.selected_ids() == [lesson]
+    assert screen.reader.page.details.stored.id == lesson
+
+
+def test_a_results_menu_has_the_records_actions(screen, desk):
+    point = screen.list.rect().center()
+    screen.list.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, point, point))
+    desk.settle()
+
+    menu = QApplication.activePopupWidget()
+    titles = [action.text() for action in menu.actions()]
+    menu.close()
+    assert {"Open", "Copy as Markdown", "Copy link"} <= set(titles)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["   ", '"disk AND NEAR( * -x:', "disk\0full", "<b>disk</b>", "a line of a log\n" * 70_000],
+    ids=["blank", "fts syntax", "nul", "markup", "a megabyte"],
+)
+def test_odd_text_gets_results_or_a_clear_message(screen, desk, text):
+    paste(desk, text)
+
+    assert screen.results.query.text == text.lstrip().rstrip("\n")
+    assert shown(desk) or "Nothing matches" in desk.text() or "cannot be searched" in desk.text()
+
+
+def test_finding_nothing_offers_to_record_what_was_typed(screen, desk):
+    desk.fill("Search text", "zyzzyva qwertzuiop")
+
+    desk.click("Record this failure")
+
+    assert desk.find("What happened?").text() == "zyzzyva qwertzuiop"
+
+
+def test_scrolling_to_the_end_loads_more(desk, store):
+    add_failures(store, *(Failure(title=f"Job {number} failed") for number in range(70)))
+    desk.notice_changes()
+    assert len(shown(desk)) == 50
+
+    desk.find("Results").scrollToBottom()
+    desk.settle()
+
+    assert len(shown(desk)) == 70
+
+
+def test_a_saved_search_survives_a_restart_with_its_filters_and_no_secret(
+    screen, desk, memory, open_desk, lesson
+):
+    desk.fill("Search text", "rotate log files password=hunter2pw")
+    desk.click("Lessons")
+    desk.press("Ctrl+S")
+    desk.fill("Name", "Logs")
+    desk.click("Save")
+    desk.window.close()
+
+    again = open_desk(memory)
+    again.click_row("Saved searches", 0)
+
+    assert [row.title for row in again.find("Saved searches", RowList).rows] == ["Logs"]
+    assert shown(again) == [lesson]
+    assert "hunter2pw" not in (memory.home / "desktop.ini").read_text()
