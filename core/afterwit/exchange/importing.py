@@ -20,8 +20,6 @@ from afterwit.store.store import Store
 
 _SAMPLES = 50
 _LISTED_OMISSIONS = 1000
-_STAGE = "Importing"
-_KILOBYTE = 1024
 
 
 @dataclass
@@ -87,7 +85,11 @@ class Import:
 
                 def advance(read: int, start: int = done, size: int = size) -> None:
                     reached = start + min(read, size)
-                    self._progress(_STAGE, reached // _KILOBYTE, total // _KILOBYTE + 1)
+                    self._progress(
+                        "Reading" if self._dry_run else "Importing",
+                        100 * reached // (total + 1),
+                        100,
+                    )
 
                 advance(0)
                 tallies.append(self._import_file(path, per_file.get(path, options), advance))

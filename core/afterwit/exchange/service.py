@@ -72,6 +72,23 @@ class Exchange:
 
         return export(self._store, _located(path), format, progress)
 
+    def load_starter(self) -> int:
+        """Adds the starter lessons, and returns how many were new."""
+        from afterwit.exchange.starter import load_starter
+
+        return load_starter(self._store)
+
+    def remove_starter(self) -> int:
+        """Removes the starter lessons in one step, and returns how many there were."""
+        from afterwit.exchange.starter import remove_starter
+
+        return remove_starter(self._store)
+
+    def starter_loaded(self) -> bool:
+        from afterwit.exchange.starter import starter_loaded
+
+        return starter_loaded(self._store)
+
 
 def _located(path: AnyPath) -> Path:
     return Path(path).expanduser().absolute()

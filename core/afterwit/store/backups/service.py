@@ -128,13 +128,6 @@ class Backups:
                 backups.append(self._describe(folder))
         return sorted(backups, key=lambda backup: backup.created_at, reverse=True)
 
-    def newest_sound(self, *, progress: Progress = no_progress) -> Backup | None:
-        """The one to offer for a damaged store."""
-        for backup in self.known():
-            with suppress(Failed):
-                return self.verify(backup.path, progress=progress)
-        return None
-
     def rotate_daily(self, *, progress: Progress = no_progress) -> Backup | None:
         """Makes today's backup unless there is one or nothing is new, and keeps the last seven."""
         today = self._folder / f"{_DAILY}{datetime.fromtimestamp(self._now()):%Y-%m-%d}"

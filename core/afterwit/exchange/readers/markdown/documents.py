@@ -149,6 +149,10 @@ def _entry_draft(entry: Section, front: FrontMatter, options: ReadOptions) -> Dr
         return None
     title = _NUMBERING.sub("", entry.heading)
     draft = _draft(title, entry, Parts(entry), front, options, instructs=True)
+    # On such pages the heading is often the error message itself.
+    if vocabulary.TROUBLE.search(title) and title not in draft.error:
+        below = "" if draft.error == draft.rule else draft.error
+        draft = structs.replace(draft, error=f"{title}\n{below}".strip())
     if not draft.rule and vocabulary.IS_RULE.search(title):
         return structs.replace(draft, rule=title)
     if is_rule and len(entry.all_blocks()) == 1 and not has_answer(entry):
@@ -189,7 +193,7 @@ def _draft(
 
 
 def _date_in(text: str, options: ReadOptions) -> datetime | None:
-    if re.match(r"\d+[-/.]\d+[-/.]\d+", text):
+    if re.match(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}", text):
         with suppress(ValueError):
             return parse_date(text, options.date_order)
     return find_date(text)

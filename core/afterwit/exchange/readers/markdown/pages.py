@@ -10,6 +10,7 @@ from afterwit.exchange.readers.markdown.entries import names_collection, repeats
 from afterwit.exchange.readers.markdown.front_matter import FrontMatter
 from afterwit.exchange.readers.markdown.outline import Section, plain
 from afterwit.exchange.readers.markdown.parts import Parts
+from afterwit.exchange.readers.markdown.vocabulary import Role
 from afterwit.exchange.readers.text import plain_words
 
 type PageKind = Literal["account", "collection", "agent rules", "template", "unrelated"]
@@ -52,27 +53,30 @@ def page_kind(path: Path, title: str, page: Section, front: FrontMatter) -> Page
     if _AGENT_FILE.fullmatch(name) or path.suffix.lower() == ".mdc":
         return "agent rules"
     dated = bool(find_date(title) or find_date(path.stem))
-    named_parts = {vocabulary.named_role(child.heading) for child in page.children} - {None}
-    tells_one_story = len(named_parts - {"aside"}) > 1 or (dated and bool(named_parts))
-    if not tells_one_story and (names_collection(title) or names_collection(name)):
-        return "collection"
-    if repeats_its_parts(page) and not (tells_one_story and _answers_at_top(page)):
-        return "collection"
-    if _ABOUT_THE_PROCESS.search(plain_words(title)) and "cause" not in named_parts:
+    parts = [role for child in page.children if (role := vocabulary.named_role(child.heading))]
+    # A README.md can be the post-mortem in an incident's folder.
+    if _HOUSEKEEPING.fullmatch(name) and "cause" not in parts and not names_collection(title):
         return "unrelated"
-    if _HOUSEKEEPING.fullmatch(name) and not (
-        tells_one_story and named_parts & {"cause", "symptom"}
-    ):
+    is_incident = dated or bool(_INCIDENT.search(plain_words(title)))
+    if _holds_many(page, parts, is_incident, names_collection(title) or names_collection(name)):
+        return "collection"
+    if _ABOUT_THE_PROCESS.search(plain_words(title)) and "cause" not in parts:
         return "unrelated"
     return "account" if _tells_of_trouble(f"{name} {title}", page, front, dated) else "unrelated"
 
 
-def _answers_at_top(page: Section) -> bool:
-    """Whether the page has one cause or remedy of its own, beside any in its subsections."""
-    roles = [vocabulary.named_role(child.heading) for child in page.children]
-    return all(roles.count(role) < 2 for role in ("cause", "remedy")) and any(
-        role in ("cause", "remedy", "prevention", "lesson") for role in roles
-    )
+def _holds_many(page: Section, parts: list[Role], is_incident: bool, is_named_so: bool) -> bool:
+    answers = (parts.count("cause"), parts.count("remedy"))
+    if max(answers) == 1 or (is_incident and parts and max(answers) == 0):
+        return False
+    if repeats_its_parts(page):
+        return True
+    if is_named_so:
+        return not is_incident and not ("symptom" in parts and len(set(parts)) > 1)
+    topics = [child.heading for child in page.children if not vocabulary.named_role(child.heading)]
+    dated = sum(1 for topic in topics if find_date(topic))
+    troubled = 0 if is_incident else sum(1 for topic in topics if vocabulary.TROUBLE.search(topic))
+    return len(parts) < 2 and max(dated, troubled) >= max(2, len(topics) * 2 / 3)
 
 
 def _is_template(name: str, title: str, page: Section) -> bool:
@@ -114,5 +118,5 @@ def _tells_of_trouble(name: str, page: Section, front: FrontMatter, dated: bool)
     opens_with_trouble = vocabulary.trouble_words(" ".join(words[:_OPENING_WORDS])) > 0
     concludes = vocabulary.STATES_CAUSE.search(text) or vocabulary.STATES_REMEDY.search(text)
     is_account = dated or concludes or roles & {"cause", "remedy"} or len(words) < _NOTE_WORDS
-    is_dense = trouble > 1 and trouble / len(words) >= _TROUBLE_DENSITY
+    is_dense = trouble > (0 if concludes else 1) and trouble / len(words) >= _TROUBLE_DENSITY
     return opens_with_trouble and is_dense and bool(is_account)

@@ -23,7 +23,7 @@ _HEADINGS: list[tuple[Role, str]] = [
     ),
     (
         "prevention",
-        r"prevent\w*|avoid\w*|action( items?|s| points?| plan)|follow ?ups?|next steps?|to ?dos?"
+        r"prevent\w*|avoid\w*|action( items?|s| points?| plan)|follow ?ups?|next steps?|(?<!what )to ?dos?"
         r"|(going|moving) forward|future|recommendations?|improvements?|next time|(happen\w*) again"
         r"|recurr\w+|(we re|were|we are|we will be) (doing|changing)|we(ll| will) (do|change)"
         r"|differently|safeguards?|guardrails?|countermeasures?|commitments?|(ma(ss|ß)nahmen)"
@@ -47,7 +47,7 @@ _HEADINGS: list[tuple[Role, str]] = [
         r"fix(es|ed|ing)?|solutions?|solved?|resol(ution|ve|ved|ving)|remed\w+|work ?arounds?"
         r"|mitigat\w+|recover\w*|repair\w*|cure|what (to do|we did|worked|helped|we changed)"
         r"|do (this|instead)|instead|correct(ion| approach)|answer|restor\w+|way out|losung"
-        r"|behebung|solucion|correctif",
+        r"|working again|bleeding|back (up|online)|made it work|behebung|solucion|correctif",
     ),
     (
         "symptom",
@@ -83,7 +83,8 @@ TROUBLE = re.compile(
     r"|refus\w+|reject\w+|invalid|missing|not found|cannot|can[’']?t|unable|won[’']t|slow\w*"
     r"|(?:does|did|is|was|could|would)(?: not|n[’']t)|stale|wrong\w*|incorrect\w*|flak\w+|lost"
     r"|loss|exhaust\w+|exceed\w+|expired?|overload\w*|degrad\w+|regress\w+|spikes?|killed|oom\w*"
-    r"|out of (?:memory|disk|space)|stopped|drift\w*|mismatch\w*|conflict\w*|vulnerab\w+|attack\w*"
+    r"|(?:ran|runs?) out of|out of (?:memory|disk|space)|no (?:space|such)"
+    r"|stopped|drift\w*|mismatch\w*|conflict\w*|vulnerab\w+|attack\w*"
     r"|silently|mistakes?|fatal|dropp\w+|duplicate\w*|twice|blank"
     r"|too (?:many|large|long)|[45]\d\ds?"
     r"|fehler\w*|ausf[aä]ll\w*|fall[oó]\w*|ca[ií]da|erreurs?|panne)\b"
@@ -105,7 +106,8 @@ EXPLAINS = re.compile(
 )
 STATES_REMEDY = re.compile(
     r"\b(?:(?:fixed|resolved|solved|mitigated|restored|recovered)(?: \w+){0,3} (?:by|with|after)"
-    r"|the (?:fix|solution|workaround|remedy) (?:is|was)|(?<!steps )to (?:fix|resolve|solve|prevent)"
+    r"|the (?:fix|solution|workaround|remedy) (?:is|was)"
+    r"|(?<!steps )to (?:fix|resolve|solve|prevent)"
     r"|(?:fix(?:ed|es)|resolv(?:ed|es)|solv(?:ed|es)) (?:it|this|the)"
     r"|work around|we now"
     r"|from now on|back to normal|roll(?:ed|ing) back|reverted|you (?:need to|must|should))\b",

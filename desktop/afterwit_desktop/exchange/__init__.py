@@ -1,0 +1,1 @@
+"""Import with a preview, export, and backups."""
