@@ -24,3 +24,8 @@ def shorten(text: str, limit: int) -> str:
         return text
     head = limit // 3
     return f"{text[:head]}\n[… {len(text) - limit} characters left out …]\n{text[head - limit :]}"
+
+
+def one_line(text: str, limit: int = 120) -> str:
+    line = " ".join(mask(text).split())
+    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"

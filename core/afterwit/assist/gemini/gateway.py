@@ -150,7 +150,9 @@ def _environment(name: str) -> str:
 
 def _valid_key(key: str) -> str:
     if not _KEY.fullmatch(key):
-        raise BadInput("An API key is one word of ASCII characters. Copy it again, and nothing else.")
+        raise BadInput(
+            "An API key is one word of ASCII characters. Copy it again, and nothing else."
+        )
     return key
 
 

@@ -38,4 +38,6 @@ def parse[S: msgspec.Struct](reply: Reply, shape: type[S]) -> S:
     except (msgspec.DecodeError, RecursionError) as error:
         if reply.truncated:
             raise Unreadable("Gemini's answer was cut off at the token limit.") from error
-        raise Unreadable(f"Gemini's answer was not valid JSON for this request ({error}).") from error
+        raise Unreadable(
+            f"Gemini's answer was not valid JSON for this request ({error})."
+        ) from error

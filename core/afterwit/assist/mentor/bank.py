@@ -1,4 +1,4 @@
-"""The private bank. It lies outside the log, so that no sync, export or backup carries it."""
+"""The private bank. It lies outside the log, so that no sync or export can carry it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -41,7 +41,9 @@ class Bank:
                 if given.text:
                     advice[given.observation_id].append(given)
             lessons = dict(self.database.query("SELECT observation, lesson FROM proposals"))
-        found = [observe(met, advice[key], lessons.get(key, ""), now) for key, met in encounters.items()]
+        found = [
+            observe(met, advice[key], lessons.get(key, ""), now) for key, met in encounters.items()
+        ]
         return sorted(found, key=lambda observation: -observation.count)
 
     def encounters(self) -> list[Encounter]:
@@ -83,6 +85,10 @@ class Bank:
         found = self._advice("?1 IS NULL OR id = ?1", advice_id, limit=1)
         return found[0] if found else None
 
+    def last_advice_on(self, observation_id: str) -> Advice | None:
+        found = self._advice("observation = ? AND body ->> 'text' != ''", observation_id, limit=1)
+        return found[0] if found else None
+
     def conversation(self, session: str) -> list[Advice]:
         """Oldest first."""
         return self._advice("session = ?", session)[::-1]
@@ -97,7 +103,7 @@ class Bank:
         self.database.scrub()
 
     def erase_mentions(self, ids: Collection[str]) -> None:
-        """Erases these observations, those behind these lessons, and answers that drew on either."""
+        """Erases these observations, those behind these lessons, and answers that cite either."""
         with self.database.transaction() as connection:
             sql = f"SELECT observation FROM proposals WHERE lesson IN {EACH}"
             every = [listed([*ids, *(key for (key,) in connection.execute(sql, [listed(ids)]))])]

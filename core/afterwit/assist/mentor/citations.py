@@ -33,5 +33,9 @@ def cited(text: str, sources: Sequence[Source]) -> tuple[Source, ...]:
     return tuple(source for source in sources if source.label in labels)
 
 
+def without_citations(text: str) -> str:
+    return _CODE_OR_CITATION.sub(lambda match: "" if match["labels"] else match[0], text)
+
+
 def _labels(match: re.Match[str]) -> list[str]:
     return re.findall(r"\w+", match["labels"] or "")

@@ -2,12 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from afterwit.assist.mentor.kinds import OTHER, is_one_mistake, kind_of
-from afterwit.search.errors import error_classes, error_lines, fingerprint, message_lines, without_particulars
+from afterwit.search.errors import (
+    error_classes,
+    error_lines,
+    fingerprint,
+    message_lines,
+    without_particulars,
+)
 from afterwit.search.words import terms
 
 _LONGEST_GIST = 400
@@ -75,12 +81,14 @@ def likeness(one: Wording, other: Wording, cosine: float | None) -> float:
 def likeness_by_observation(wording: Wording, neighbours: Sequence[Neighbour]) -> dict[str, float]:
     scores = defaultdict(list)
     for neighbour in neighbours:
-        scores[neighbour.observation_id].append(likeness(wording, neighbour.wording, neighbour.cosine))
+        scores[neighbour.observation_id].append(
+            likeness(wording, neighbour.wording, neighbour.cosine)
+        )
     # The average holds back a group that would drift, one near miss at a time.
     return {key: (3 * max(each) + sum(each) / len(each)) / 4 for key, each in scores.items()}
 
 
-def same_mistake(scores: dict[str, float]) -> str:
+def same_mistake(scores: Mapping[str, float]) -> str:
     """The observation that a wording with these scores joins; empty when it starts a new one."""
     best = max(scores, key=scores.__getitem__, default="")
     return best if best and scores[best] >= 1 else ""

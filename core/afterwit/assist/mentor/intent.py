@@ -7,23 +7,33 @@ from afterwit.assist.mentor.kinds import OTHER, kind_of
 from afterwit.search.errors import looks_like_error
 
 _LONGEST_VERDICT = 120
+_SHORTEST_STATEMENT = 10
 _DID_NOT_WORK = re.compile(
-    r"(?i)\b(?:that|this|it|your \w+) (?:still )?(?:did|does|has|is)(?: not|n['’]?t) (?:work|help|fix)"
+    r"(?i)\b(?:that|this|it|your \w+) (?:still )?(?:did|does|has|is)(?: not"
+    r"|n['’]?t) (?:work|help|fix)"
     r"|^(?:did|does)(?: not|n['’]?t) (?:work|help)|\bsame (?:error|problem|thing)\b|\bno luck\b"
     r"|\bstill (?:fail|broken|happen|get|crash|the same|not work)"
 )
 _WORKED = re.compile(
-    r"(?i)\b(?:that|this|it) (?:work(?:ed|s)|helped|fixed it|solved it|did it|was it)\b|\bworks now\b"
+    r"(?i)\b(?:that|this|it) (?:work(?:ed|s)|helped|fixed it|solved it|did it"
+    r"|was it)\b|\bworks now\b"
     r"|^(?:fixed|solved|worked)\W*$"
 )
 _ASKS = re.compile(
-    r"(?i)[?？]\s*$|^\W*(?:how|what|why|when|where|which|who|should|could|would|can(?!['’])|is|are|do"
+    r"(?i)[?？]\s*$|^\W*(?:how|what|why|when|where|which|who|should|could|would"
+    r"|can(?!['’])|is|are|do"
     r"|does|explain|show|tell|give|write|teach|help|compare|review|suggest|please|thanks?|ok(?:ay)?"
     r"|hi|hello|hey|yes|i(?: want|['’]d like| am learning| need to|['’]m learning))\b"
 )
+_CARRIES_ON = re.compile(
+    r"(?i)\W*(?:it|that|this|they|those|here|there|no|but|and|so|also|sorry|great"
+    r"|makes sense|got it"
+    r"|i(?: use|['’]m using| am using| mean| think| understand))\b"
+)
 _TROUBLE = re.compile(
     r"(?i)\b(?:forgot\w*|mistake|by accident|crash\w*|fail(?:s|ed|ing)|broke\w*|hangs|throws|raises"
-    r"|complains|stuck|rejected|denied|(?:i|we)(?:['’]m| am| keep)? (?:get|getting|got|hit|see))\b"
+    r"|complains|stuck|rejected|denied|(?:i|we)(?:['’]m| am| keep)? (?:get|getting"
+    r"|got|hit)(?! it))\b"
     r"|\b(?:does|did|is|wo|ca)n['’]?t \w|\bnot working\b|\bthis error\b"
 )
 
@@ -41,11 +51,13 @@ def reports_error(text: str, *, follows_up: bool) -> bool:
     """Asking about an error is not meeting it: a question counts only if it tells of trouble."""
     if looks_like_error(text) and not (follows_up and "\n" not in text and _ASKS.search(text)):
         return True
-    if verdict_in(text) == "accepted":
-        return False
+    if verdict := verdict_in(text):
+        return verdict == "failed" and kind_of(text) != OTHER
     if _TROUBLE.search(text):
         return True
     if _ASKS.search(text):
         return bool(re.search(r"(?i)\b(?:fix|resolve|solve)\b", text)) and kind_of(text) != OTHER
+    if follows_up and _CARRIES_ON.match(text):
+        return False
     # People bring their errors as bare statements, in any language: "missing semicolon".
-    return kind_of(text) != OTHER or (len(text) >= 10 and not text.endswith(("!", "！")))
+    return kind_of(text) != OTHER or len(text.encode()) >= _SHORTEST_STATEMENT

@@ -61,7 +61,8 @@ KINDS = (
     Kind(
         "missing module",
         "Environments and how imports are resolved",
-        r"no module named|module ?not ?found|(cannot|can't|could not) (find|resolve) (the )?(module|package)"
+        r"no module named|module ?not ?found|(cannot|can't|could not) (find"
+        r"|resolve) (the )?(module|package)"
         r"|classnotfound|noclassdeffound|unresolved import|cannot load such file"
         r"|package \S+ does not exist|(forgot to|didn't|not) (pip |npm )install",
     ),
@@ -101,7 +102,8 @@ KINDS = (
         "wrong arguments",
         "Function signatures: positional, named and implicit arguments",
         r"(missing|takes) \d+ (required )?(positional )?argument|unexpected keyword argument"
-        r"|wrong number of arg|too (few|many) arguments|not enough arguments|expected \d+ arguments",
+        r"|wrong number of arg|too (few|many) arguments|not enough arguments"
+        r"|expected \d+ arguments",
     ),
     Kind(
         "ownership",
@@ -156,7 +158,8 @@ KINDS = (
     Kind(
         "command not found",
         "How the shell finds programs: PATH",
-        r"command not found|not recognized as (an internal|the name)|not (found )?(in|on) (my |the )?\$?path\b",
+        r"command not found|not recognized as (an internal|the name)|not (found )?(in"
+        r"|on) (my |the )?\$?path\b",
     ),
     Kind(
         "connection refused",
@@ -182,17 +185,24 @@ KINDS = (
         r"|not permitted|authentication fail",
         False,
     ),
-    Kind("time-out", "Time-outs, retries and finding the slow step", r"timed?.?out|deadline exceeded", False),
+    Kind(
+        "time-out",
+        "Time-outs, retries and finding the slow step",
+        r"timed?.?out|deadline exceeded",
+        False,
+    ),
     Kind(
         "dependency conflict",
         "Version ranges and lock files",
-        r"eresolve|resolutionimpossible|(dependency|version) conflict|conflicting dependenc|peer dep",
+        r"eresolve|resolutionimpossible|(dependency|version) conflict"
+        r"|conflicting dependenc|peer dep",
         False,
     ),
     Kind(
         "invalid data",
         "Validating input where it enters",
-        r"jsondecode|valueerror|numberformat|invalid (literal|json|input syntax)|valid json|in json at"
+        r"jsondecode|valueerror|numberformat|invalid (literal|json|input syntax)"
+        r"|valid json|in json at"
         r"|cannot unmarshal|validationerror|pars(e|ing) ?(error|exception)",
         False,
     ),
@@ -214,7 +224,8 @@ KINDS = (
         "syntax",
         "Reading a parser's message, and a linter in the editor",
         r"syntax ?error|invalid syntax|unexpected (token|eof|end of)|unterminated"
-        r"|(missing|forgot\w*|unmatched|unclosed).{0,15}(colon|bracket|brace|parenthes|quote|comma\b)",
+        r"|(missing|forgot\w*|unmatched|unclosed).{0,15}(colon|bracket|brace|parenthes"
+        r"|quote|comma\b)",
         False,
     ),
     Kind("failed assertion", "Reading a failing test", r"assertion ?(error|fail)", False),

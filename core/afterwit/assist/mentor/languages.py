@@ -19,7 +19,10 @@ _SIGNS = {
     ),
     "Java": (r"\bjava\b|\b(maven|gradle|jvm)\b", r"NullPointerException|Exception in thread \""),
     "Kotlin": (r"\bkotlin|\.kts?\b", r"kotlinx\."),
-    "C#": (r"\bc#|\.cs\b|\bdotnet\b", r"\bCS\d{4}\b|System\.[\w.]*Exception|NullReferenceException"),
+    "C#": (
+        r"\bc#|\.cs\b|\bdotnet\b",
+        r"\bCS\d{4}\b|System\.[\w.]*Exception|NullReferenceException",
+    ),
     "Go": (r"\bgolang|\.go\b|\bin go\b", r"\bgoroutine|panic: |nil pointer"),
     "Rust": (r"\b(rustc?|cargo)\b|\.rs\b", r"error\[E\d{4}\]|panicked at|\bborrow"),
     "C/C++": (r"\b[cg]\+\+|\.(c|cc|cpp|hpp)\b|\b(gcc|clang)\b", r"std::|undefined reference to"),
@@ -33,7 +36,10 @@ _SIGNS = {
     "Shell": (r"\b(bash|zsh|shell|powershell)\b|\.sh\b", r"command not found|unbound variable"),
     "Git": (r"\bgit\b|\brebase", r"[Mm]erge conflict|non-fast-forward|detached HEAD"),
     "Docker": (r"\bdocker", r"failed to solve"),
-    "Kubernetes": (r"\b(kubernetes|kubectl|k8s|helm)\b", r"CrashLoopBackOff|ImagePullBackOff|OOMKilled"),
+    "Kubernetes": (
+        r"\b(kubernetes|kubectl|k8s|helm)\b",
+        r"CrashLoopBackOff|ImagePullBackOff|OOMKilled",
+    ),
 }
 
 

@@ -61,8 +61,10 @@ class Advice(Struct, frozen=True, kw_only=True):
     result: AdviceResult = "open"
     note: str = ""
     """What the person did instead, or why the advice counts as failed."""
+    error: str = ""
+    """Why Gemini did not answer, or did not finish."""
     caveat: str = ""
-    """Why the answer is missing, incomplete or suspect."""
+    """What to know about an answer that did arrive."""
 
 
 class Observation(Struct, frozen=True, kw_only=True):

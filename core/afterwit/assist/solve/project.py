@@ -1,15 +1,12 @@
-"""The user's folder: which of its files Gemini sees, and the one step that writes to it."""
+"""The user's folder, and which of its files Gemini sees."""
 
-import os
 import re
-import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
 from afterwit.assist.gemini.messages import estimate_tokens
-from afterwit.model.errors import Failed, Refused
 
 LARGEST_FILE = 64_000
 _MOST_FILES_READ = 300
@@ -37,7 +34,7 @@ class Project:
         """None for a file that is missing, secret, large, linked or not UTF-8 text."""
         if path not in self._texts:
             usable = path in self._listed and not self.obstacle(path)
-            self._texts[path] = _read_text(self.folder / path) if usable else None
+            self._texts[path] = read_text(self.folder / path) if usable else None
         return self._texts[path]
 
     def obstacle(self, path: str) -> str:
@@ -72,44 +69,7 @@ class Project:
         return chosen
 
 
-def write_change(folder: Path, before: Mapping[str, str | None], after: Mapping[str, str]) -> None:
-    """Write all of the files or none, and only over the text that the change was made for."""
-    now = Project(folder, ())
-    for path, expected in before.items():
-        if now.obstacle(path) or (
-            (folder / path).exists() if expected is None else _read_text(folder / path) != expected
-        ):
-            raise Refused(
-                f"{path} changed after the solve read it, so nothing was written. "
-                "Solve again, or merge the diff by hand."
-            )
-    written = []
-    try:
-        for path, text in after.items():
-            _replace(folder / path, text)
-            written.append(path)
-    except OSError as error:
-        for path in written:
-            if (original := before[path]) is None:
-                (folder / path).unlink()
-            else:
-                _replace(folder / path, original)
-        raise Failed(f"Could not write the change ({error}). The files are as they were.") from error
-
-
-def _replace(target: Path, text: str) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".afterwit-{os.urandom(6).hex()}")
-    try:
-        draft.write_bytes(text.encode())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _read_text(path: Path) -> str | None:
+def read_text(path: Path) -> str | None:
     try:
         if not path.is_file() or path.stat().st_size > LARGEST_FILE:
             return None

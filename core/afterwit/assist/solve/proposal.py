@@ -1,7 +1,7 @@
 """The change that Gemini proposes, and the guards that it must pass before it runs."""
 
 import difflib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Annotated
 
@@ -28,7 +28,6 @@ class Proposal(Struct, frozen=True, kw_only=True):
     files: tuple[ProposedFile, ...]
     rule: Annotated[str, Meta(description="One sentence that would prevent that failure.")] = ""
     title: Annotated[str, Meta(description="A short name for that rule.")] = ""
-    lessons_used: Annotated[tuple[str, ...], Meta(description="Labels, such as L1.")] = ()
     files_to_read: Annotated[tuple[str, ...], Meta(description="Paths from the listing.")] = ()
 
 
@@ -58,26 +57,20 @@ def vet(
     return overlay
 
 
-def unified_diff(before: Mapping[str, str | None], after: Mapping[str, str]) -> str:
-    """A patch that `git apply` takes. None stands for a file that did not exist."""
-    lines = []
-    for path in sorted(after):
-        old = before[path]
-        source = "/dev/null" if old is None else f"a/{path}"
-        for line in difflib.unified_diff(_lines(old or ""), _lines(after[path]), source, f"b/{path}"):
-            lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
-        if old is None and not after[path]:
-            lines.append(f"diff --git a/{path} b/{path}\nnew file mode 100644\n")
-    return "".join(lines)
-
-
 def _inside(raw: str, project: Project) -> str:
     path = PurePosixPath(raw.replace("\\", "/"))
-    if not path.parts or not raw.isprintable() or ":" in raw.removeprefix(PureWindowsPath(raw).drive):
+    if (
+        not path.parts
+        or not raw.isprintable()
+        or ":" in raw.removeprefix(PureWindowsPath(raw).drive)
+    ):
         raise Refused(f"The change names a file {raw[:80]!r}, which is not a usable path.")
     if path.is_absolute() or PureWindowsPath(raw).drive or ".." in path.parts:
         raise Refused(f"The change writes to {raw}, which is outside the folder.")
-    if any(len(part.encode()) > _LONGEST_NAME for part in path.parts) or len(raw) > 4 * _LONGEST_NAME:
+    if (
+        any(len(part.encode()) > _LONGEST_NAME for part in path.parts)
+        or len(raw) > 4 * _LONGEST_NAME
+    ):
         raise Refused("The change names a file whose name is too long.")
     if _VERSION_CONTROL & {part.casefold() for part in path.parts}:
         raise Refused(f"The change writes to {raw}, which belongs to version control.")
@@ -119,9 +112,3 @@ def _unmask(original: str, proposed: str, path: str) -> str:
     if proposed.count(MASK) > original.count(MASK):
         raise Refused(f"The change would replace a secret in {path} with its mask.")
     return proposed
-
-
-def _lines(text: str) -> list[str]:
-    """Split at line feeds only, as patches do; `splitlines` also splits at form feeds."""
-    *whole, rest = text.split("\n")
-    return [f"{line}\n" for line in whole] + ([rest] if rest else [])

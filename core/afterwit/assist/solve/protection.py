@@ -14,7 +14,9 @@ _TESTS = GitIgnoreSpec.from_lines(
     *.bats *.feature *.snap conftest.py check.* checks.* verify.* run_tests.* run-tests.*
     """.split()  # noqa: SIM905
 )
-_TEST_CLASS = re.compile(r"(?:[a-z0-9](?:Tests?|Spec|IT)|^Test[A-Z]\w*)\.(?:java|kt|scala|cs|php|swift)$")
+_TEST_CLASS = re.compile(
+    r"(?:[a-z0-9](?:Tests?|Spec|IT)|^Test[A-Z]\w*)\.(?:java|kt|scala|cs|php|swift)$"
+)
 _PYTEST = "pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini setup.cfg pyproject.toml"
 _NODE = "package.json .npmrc jest.config.* vitest.config.* vite.config.* .mocharc.*"
 _MAKE = "makefile gnumakefile *.mk"

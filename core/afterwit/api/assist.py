@@ -1,0 +1,34 @@
+"""Solve, the mentor and drafts: the types of `Memory.assistant`."""
+
+from afterwit.assist.drafts import Draft
+from afterwit.assist.gemini.gateway import DEFAULT_MODEL, Gemini, GeminiSettings, GeminiStatus
+from afterwit.assist.gemini.sent import SentRequest
+from afterwit.assist.mentor.citations import cited, link_citations
+from afterwit.assist.mentor.observations import Advice, Encounter, Observation, Source
+from afterwit.assist.mentor.reflection import Reflection
+from afterwit.assist.mentor.service import Mentor
+from afterwit.assist.service import Assistant
+from afterwit.assist.solve.change import FileChange
+from afterwit.assist.solve.plan import SolveRequest, SolveResult, SolveStep
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "Advice",
+    "Assistant",
+    "Draft",
+    "Encounter",
+    "FileChange",
+    "Gemini",
+    "GeminiSettings",
+    "GeminiStatus",
+    "Mentor",
+    "Observation",
+    "Reflection",
+    "SentRequest",
+    "SolveRequest",
+    "SolveResult",
+    "SolveStep",
+    "Source",
+    "cited",
+    "link_citations",
+]

@@ -1,0 +1,44 @@
+"""Lessons as Gemini reads them: with the failures and environments behind them."""
+
+from collections.abc import Mapping
+
+from afterwit.assist.prompts import quote, shorten
+from afterwit.model.environments import describe_environment
+from afterwit.model.nodes import Lesson
+from afterwit.model.records import Stored
+from afterwit.store.evidence import assess_lesson
+from afterwit.store.store import Store
+
+_LONGEST_FIELD = 600
+_LONGEST_ERROR = 900
+_MOST_FAILURES = 2
+
+
+def describe_lesson(store: Store, label: str, stored: Stored[Lesson]) -> str:
+    lesson, assessment = stored.record, assess_lesson(store, stored)
+    fields = {
+        "Title": lesson.title,
+        "Rule": lesson.rule,
+        "Cause": lesson.cause,
+        "Prevention": lesson.prevention,
+        "Applies to": lesson.applicability,
+        "Does not apply to": lesson.counterexamples,
+        "Component": lesson.component,
+        "Versions": " ".join(f"{tool} {versions}" for tool, versions in lesson.versions.items()),
+        "Error": lesson.error,
+    }
+    lines = [f"{name}: {shorten(text, _LONGEST_FIELD)}" for name, text in fields.items() if text]
+    for failure in store.targets(stored.id, "PREVENTS")[-_MOST_FAILURES:]:
+        told = failure.record.error or failure.record.description or failure.record.title
+        if told != lesson.error or failure.record.environment:
+            place = _place(failure.record.environment)
+            lines.append(f"The failure behind it{place}: {shorten(told, _LONGEST_ERROR)}")
+    for verb, edge in (("Held", "SUPPORTED_BY"), ("Did not hold", "CONTRADICTED_BY")):
+        places = [_place(outcome.record.environment) for outcome in store.targets(stored.id, edge)]
+        lines += [f"{verb}{place}" for place in dict.fromkeys(places[-_MOST_FAILURES:]) if place]
+    standing = f"{lesson.state}, {assessment.tier}, confidence {assessment.confidence:.2f}"
+    return f"[{label}] Lesson ({standing})\n{quote('\n'.join(lines))}"
+
+
+def _place(environment: Mapping[str, str]) -> str:
+    return f" on {describe_environment(environment)}" if environment else ""

@@ -1,0 +1,80 @@
+"""Takes a message into the bank, under the observation that it belongs to."""
+
+import os
+from collections.abc import Mapping
+
+from afterwit.assist.mentor import tracking
+from afterwit.assist.mentor.bank import Bank
+from afterwit.assist.mentor.consolidation import (
+    Neighbour,
+    likeness_by_observation,
+    same_mistake,
+    wording_of,
+)
+from afterwit.assist.mentor.intent import reports_error, verdict_in
+from afterwit.assist.mentor.languages import language_of
+from afterwit.assist.mentor.observations import Advice, Encounter
+from afterwit.assist.prompts import one_line
+from afterwit.search.errors import error_lines
+from afterwit.search.service import Finder
+
+
+def retain(
+    bank: Bank, turn: Advice, previous: Advice | None, likeness: Mapping[str, float], online: bool
+) -> tuple[str, bool]:
+    """The observation that the message is about, if any, and whether it was met again now."""
+    text = turn.question
+    # Sending it again because Gemini failed is not meeting the error again.
+    if previous and online and previous.error and previous.question == text:
+        return previous.observation_id, False
+    verdict = verdict_in(text) if previous and previous.text else None
+    if previous and verdict:
+        tracking.take_verdict(bank, previous, verdict)
+    if not reports_error(text, follows_up=previous is not None):
+        return previous.observation_id if previous and verdict == "failed" else "", False
+    encounter = Encounter(
+        id=0,
+        observation_id=same_mistake(likeness) or f"observation_{os.urandom(4).hex()}",
+        session=turn.session,
+        at=turn.at,
+        text=text,
+        headline=one_line(next(iter(error_lines(text, limit=1)), text), 200),
+        language=language_of(text),
+        kind=wording_of(text).kind,
+    )
+    with bank.database.transaction():
+        bank.add_encounter(encounter)
+        tracking.note_return(bank, encounter)
+    return encounter.observation_id, True
+
+
+def likeness_to_bank(bank: Bank, finder: Finder, text: str) -> dict[str, float]:
+    """By observation id; 1 or more means the same mistake."""
+    encounters = bank.encounters()
+    wordings = {each.id: wording_of(each.text) for each in encounters}
+    wording = wording_of(text)
+    cosines = _cosines(bank, finder, wording.gist, {key: w.gist for key, w in wordings.items()})
+    neighbours = [
+        Neighbour(e.observation_id, wordings[e.id], cosines.get(e.id)) for e in encounters
+    ]
+    return likeness_by_observation(wording, neighbours)
+
+
+def _cosines(bank: Bank, finder: Finder, gist: str, gists: dict[int, str]) -> dict[int, float]:
+    import numpy as np
+
+    if not gists:
+        return {}
+    model = finder.index_status().model
+    vectors = bank.vectors(model)
+    missing = [key for key in gists if key not in vectors]
+    embedded = finder.embed([gist, *(gists[key] for key in missing)])
+    if embedded is None:
+        return {}
+    fresh = {
+        key: row.astype("<f4").tobytes() for key, row in zip(missing, embedded[1:], strict=True)
+    }
+    bank.keep_vectors(model, fresh)
+    return {
+        key: float(np.frombuffer(v, "<f4") @ embedded[0]) for key, v in (vectors | fresh).items()
+    }

@@ -1,0 +1,74 @@
+"""The assistants. All of them are optional, and nothing else depends on them."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from afterwit.assist import drafts
+from afterwit.assist.drafts import Draft
+from afterwit.assist.gemini.gateway import Gemini, GeminiStatus
+from afterwit.assist.mentor.service import Mentor
+from afterwit.assist.solve.bench import Watchers
+from afterwit.assist.solve.change import write_change
+from afterwit.assist.solve.loop import Solve
+from afterwit.assist.solve.plan import SolveRequest, SolveResult, SolveStep, validate_request
+from afterwit.model.errors import Refused
+from afterwit.model.progress import Progress, no_progress
+from afterwit.sandbox.jobs import OnOutput
+from afterwit.sandbox.service import Runs
+from afterwit.search.service import Finder
+from afterwit.store.store import Store
+
+
+class Assistant:
+    def __init__(self, store: Store, finder: Finder, runs: Runs) -> None:
+        self.gemini = Gemini(store)
+        self.mentor = Mentor(store, finder, self.gemini)
+        self._store = store
+        self._finder = finder
+        self._runs = runs
+
+    def status(self) -> GeminiStatus:
+        """Whether Gemini can be asked, and if not, why. It sends nothing."""
+        return self.gemini.status()
+
+    def solve(
+        self,
+        request: SolveRequest,
+        *,
+        on_step: Callable[[SolveStep], object] = lambda step: None,
+        on_output: OnOutput | None = None,
+        progress: Progress = no_progress,
+    ) -> SolveResult:
+        """Tries changes on scratch copies until the command passes. The folder stays as it is.
+
+        Each attempt is recorded as it ends, so an error or a cancellation loses none.
+        """
+        validate_request(request)
+        self.gemini.require_ready()
+        request = replace(request, folder=request.folder.resolve())
+        watchers = Watchers(progress, on_step, on_output)
+        return Solve(self._store, self._finder, self._runs, self.gemini, request, watchers).run()
+
+    def accept(self, result: SolveResult) -> list[str]:
+        """Writes the change that passed to the folder, and returns the paths."""
+        if result.change is None:
+            raise Refused("No attempt passed, so there is no change to accept.")
+        write_change(result.change)
+        return sorted(result.change.after)
+
+    def draft_rule(self, lesson_ids: Sequence[str], progress: Progress = no_progress) -> Draft:
+        """One rule for lessons that share a cause. It stores nothing."""
+        return drafts.draft_rule(self._store, self.gemini, lesson_ids, progress)
+
+    def draft_lesson(self, text: str, progress: Progress = no_progress) -> Draft:
+        """A lesson from a log or a post-mortem. It stores nothing."""
+        return drafts.draft_lesson(self.gemini, text, progress)
+
+    def save_draft(self, draft: Draft, text: str) -> str:
+        """Stores a proposed lesson whose evidence is the text, and returns its id."""
+        return drafts.save_drafted_lesson(self._store, draft, text)
+
+    def close(self) -> None:
+        self.mentor.close()
+        self.gemini.close()

@@ -1,0 +1,101 @@
+"""What a solve takes from the memory, and what it gives back."""
+
+from collections.abc import Sequence
+
+from afterwit.assist.briefing import describe_lesson
+from afterwit.assist.prompts import one_line, shorten
+from afterwit.assist.solve.bench import AGENT, Run
+from afterwit.assist.solve.plan import SolveRequest, SolveStep
+from afterwit.assist.solve.proposal import Proposal
+from afterwit.model.nodes import Lesson
+from afterwit.model.records import Stored
+from afterwit.review.outcomes import OutcomeRequest, record_outcome
+from afterwit.sandbox.service import Runs
+from afterwit.search.service import Finder
+from afterwit.store.store import Store
+
+_MOST_LESSONS = 6
+_LONGEST_FIELD = 2000
+
+
+class Learner:
+    def __init__(self, store: Store, finder: Finder, runs: Runs, request: SolveRequest) -> None:
+        self._store = store
+        self._finder = finder
+        self._sandbox = runs
+        self._request = request
+        # By lesson id, in the order of recall: the recall attempt that first found it.
+        self._found_by: dict[str, str] = {}
+
+    def recall(self, run: Run) -> None:
+        """Adds the lessons for this run's error; after the first run, those for the task too."""
+        error = "" if run.result.passed else run.step.output
+        for text in (error,) if run.step.number else (self._request.task, error):
+            if not text.strip():
+                continue
+            query = {
+                "text": text,
+                "environment": run.result.environment,
+                "project": str(self._request.folder),
+            }
+            answer = self._finder.recall(query, agent="solve", keep_text=False)
+            for lesson in answer.lessons:
+                self._found_by.setdefault(lesson.lesson_id, answer.attempt_id)
+
+    def titles(self) -> dict[str, str]:
+        return {lesson.id: lesson.record.title for lesson in self._lessons()}
+
+    def briefs(self) -> list[str]:
+        lessons = enumerate(self._lessons(), 1)
+        return [describe_lesson(self._store, f"L{number}", lesson) for number, lesson in lessons]
+
+    def propose_lesson(self, runs: Sequence[Run], proposal: Proposal, model: str) -> str:
+        """From the last failure and the pass after it. Returns its id, or "" for no lesson."""
+        passed = runs[-1]
+        failed = next((run for run in reversed(runs) if not run.result.passed), None)
+        # A first try that lessons carried to a pass has taught nothing that is not known.
+        if failed is None or (failed.step.number == 0 and passed.step.informed_by):
+            return ""
+        draft = self._sandbox.draft(
+            (failed.step.attempt_id, failed.job), (passed.step.attempt_id, passed.job)
+        )
+        worded = {
+            "title": one_line(proposal.title or proposal.rule),
+            "rule": shorten(proposal.rule.strip(), _LONGEST_FIELD),
+            "cause": shorten(proposal.cause.strip(), _LONGEST_FIELD),
+        }
+        worded = {name: text for name, text in worded.items() if text}
+        return self._sandbox.save_draft(
+            draft,
+            **worded,
+            applicability=shorten(self._request.task.strip(), _LONGEST_FIELD),
+            source="solve",
+            recorded_by=AGENT,
+            drafted_by=model if worded else "",
+        ).id
+
+    def report_outcomes(self, steps: Sequence[SolveStep], environment: dict[str, str]) -> None:
+        """A pass supports the lessons behind it. A failure may be the model's, so blames none."""
+        used = {key: step for step in steps for key in step.informed_by}
+        for lesson_id in self._store.get_many(used):
+            step = used[lesson_id]
+            helped = step.state == "passed"
+            reports = [("recall", self._found_by[lesson_id], "applied" if helped else "unknown")]
+            if helped:
+                reports.append(("lesson", lesson_id, "confirmed"))
+            for target_type, target_id, outcome in reports:
+                if target_type == "recall" and not self._store.journal.get(target_id):
+                    continue
+                request = OutcomeRequest(
+                    target_type=target_type,
+                    target_id=target_id,
+                    outcome=outcome,
+                    evidence_code=f"solve: {step.attempt_id} {step.state}",
+                    lesson_version_ids=(lesson_id,),
+                    environment=environment,
+                )
+                record_outcome(self._store, request, AGENT)
+
+    def _lessons(self) -> list[Stored[Lesson]]:
+        found = self._store.get_many(self._found_by)
+        return [found[key] for key in self._found_by if key in found][-_MOST_LESSONS:]
