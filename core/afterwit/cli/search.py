@@ -1,0 +1,197 @@
+"""`search`, `recall`, and the upkeep of their indexes and models."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from msgspec import Struct
+
+from afterwit.cli import console
+from afterwit.model.errors import BadInput
+from afterwit.model.nodes import LessonState, Tier
+from afterwit.model.requests import parse_request
+from afterwit.search.answers import IndexStatus, RecallAnswer, SearchAnswer, SearchHit
+from afterwit.search.requests import Kind, SearchFilters
+from afterwit.store.projects import project_at
+
+
+class _SearchLine(Struct):
+    text: str = ""
+
+
+def _choice_of(alias: Any) -> click.Choice[str]:
+    return click.Choice(get_args(alias.__value__))
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("text", nargs=-1)
+@click.option("--limit", type=click.IntRange(1), default=10, help="Most results; 10 by default.")
+@click.option("--kind", "kinds", type=_choice_of(Kind), multiple=True, help="Only this kind.")
+@click.option(
+    "--state",
+    "states",
+    type=_choice_of(LessonState),
+    multiple=True,
+    help="Only lessons in this state; by default proposed and approved.",
+)
+@click.option("--tier", "tiers", type=_choice_of(Tier), multiple=True, help="Only this evidence.")
+@click.option("--component", default="", help="Only this component.")
+@click.option("--project", default="", help="Only this repository: a remote, or . for this one.")
+@click.option("--tag", "tags", multiple=True, help="Only records with this tag.")
+@click.option("--author", default="", help="Only what this person or coding agent recorded.")
+@console.json_option
+@click.option("--jsonl", is_flag=True, help='One {"text": ...} a line in, one answer a line out.')
+def search(text: tuple[str, ...], limit: int, as_json: bool, jsonl: bool, **filters: Any) -> None:
+    """Find lessons and failures, best first.
+
+    TEXT is some words, an error, or - to read a whole log from standard input.
+
+    \b
+    afterwit search "writes hang during a migration"
+    make test 2>&1 | afterwit search -
+    """
+    chosen = SearchFilters(**filters)
+    if jsonl:
+        if text not in ((), ("-",)):
+            raise BadInput("--jsonl reads its queries from standard input. Leave out TEXT.")
+        memory = console.open_memory()
+
+        def answer_line(line: dict[str, Any]) -> SearchAnswer:
+            return memory.search(parse_request(line, _SearchLine).text, limit=limit, filters=chosen)
+
+        console.answer_lines(answer_line, {"results": []})
+        return
+    asked = console.read_text() if text == ("-",) else " ".join(text)
+    answer = console.open_memory().search(asked, limit=limit, filters=chosen, record=True)
+    if as_json:
+        console.print_json(answer)
+    else:
+        _print_answer(answer)
+
+
+@click.command()
+@click.option("--jsonl", is_flag=True, help="One request a line in, one answer a line out.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def recall(jsonl: bool) -> None:
+    """Get up to three lessons that fit, or none. JSON in and out.
+
+    The request has `text`, and may have `component`, `top_k`, `min_relevance`, `mode`,
+    `environment` and `project`. The project is that of the current folder unless given.
+
+    \b
+    echo '{"text": "add a unique index to the orders table"}' | afterwit recall
+    """
+    memory = console.open_memory()
+    here = {"project": project_at(Path())}
+
+    def answer(request: dict[str, Any]) -> RecallAnswer:
+        return memory.recall(here | request)
+
+    if jsonl:
+        console.answer_lines(answer, {"lessons": []})
+    else:
+        console.print_json(answer(console.read_request()))
+
+
+@click.group()
+def index() -> None:
+    """Build or inspect the search indexes."""
+
+
+@index.command("build")
+@click.option("--resume", is_flag=True, help="Only embed what has no vector yet.")
+@console.json_option
+def build_index(resume: bool, as_json: bool) -> None:
+    """Make the word and vector indexes again from the log.
+
+    It is safe to interrupt, and search keeps working meanwhile.
+
+    \b
+    afterwit index build --resume
+    """
+    memory = console.open_memory()
+    with console.progress_bar() as progress:
+        memory.build_index(progress, rebuild=not resume)
+    _print_status(memory.index_status(), as_json)
+
+
+@index.command("status")
+@console.json_option
+def index_status(as_json: bool) -> None:
+    """Show the models in use, and how many records still lack a vector.
+
+    \b
+    afterwit index status --json
+    """
+    _print_status(console.open_memory().index_status(), as_json)
+
+
+@click.group()
+def adapters() -> None:
+    """Install the models that match by meaning."""
+
+
+@adapters.command("install")
+@click.option("--multilingual", is_flag=True, help="Also the model for queries in other languages.")
+@console.json_option
+def install_model(multilingual: bool, as_json: bool) -> None:
+    """Download a model to your cache, which all stores share, and embed this store.
+
+    AFTERWIT_MODELS picks another folder. Nothing else in Afterwit downloads anything.
+
+    \b
+    afterwit adapters install --multilingual
+    """
+    memory = console.open_memory()
+    with console.progress_bar() as progress:
+        memory.install_model(multilingual=multilingual, progress=progress)
+        memory.build_index(progress)
+    _print_status(memory.index_status(), as_json)
+
+
+def _print_answer(answer: SearchAnswer) -> None:
+    for line in answer.error_lines[-3:]:
+        console.note(f"Looking for: {line[:160]}", dim=True)
+    if answer.results and all(hit.weak for hit in answer.results):
+        console.say("Nothing fits well. These come closest.\n")
+    for hit in answer.results:
+        _print_hit(hit)
+    if not answer.results:
+        console.say("Nothing matches. Try other words, or fewer filters.")
+    else:
+        console.note(f"More: afterwit show {answer.results[0].id}", dim=True)
+    if answer.notice:
+        console.note(answer.notice, dim=True)
+
+
+def _print_hit(hit: SearchHit) -> None:
+    score = f"{hit.relevance_score:4.0%}" if hit.reasons else "    "
+    title = " ".join(hit.title.split())
+    name = hit.source_id or hit.id
+    if hit.weak:
+        console.say(f"{score}  {title}  (weak; {hit.kind} {name})", dim=True)
+        return
+    console.say(f"{score}  {title}", bold=True)
+    if hit.snippet:
+        console.say(f"      {hit.snippet}")
+    facts = " · ".join(filter(None, (f"{hit.state or ''} {hit.kind}".strip(), hit.component, name)))
+    for line in filter(None, (facts, "; ".join(hit.reasons))):
+        console.say(f"      {line}", dim=True)
+    console.say()
+
+
+def _print_status(status: IndexStatus, as_json: bool) -> None:
+    if as_json:
+        console.print_json(status)
+        return
+    meaning = f"{status.embedded:,} of {status.records:,} records, by {status.model}"
+    languages = status.multilingual_model or "none; run `afterwit adapters install --multilingual`"
+    console.print_table(
+        [
+            ("Words", f"{status.records:,} records"),
+            ("Meaning", meaning if status.model else "no model; run `afterwit adapters install`"),
+            ("Other languages", languages),
+        ]
+    )
+    if status.problem:
+        console.note(status.problem)

@@ -1,0 +1,70 @@
+"""Says in words why a record was found."""
+
+from collections.abc import Collection
+
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.search.errors import plain_text
+from afterwit.search.passages import without_boilerplate
+from afterwit.search.ranking import Match
+from afterwit.search.reading import Query
+from afterwit.search.words import matching_words
+
+_SNIPPET_CHARACTERS = 200
+_READ_CHARACTERS = 3000
+_NAMED_WORDS = 5
+# Cosines below it are what unrelated texts reach.
+_ALIKE = 0.25
+_VIEWS = {"error": "its error", "cause": "its cause", "rule": "its rule", "title": "its title"}
+
+
+def reasons_for(query: Query, match: Match, matched_words: Collection[str]) -> tuple[str, ...]:
+    signals, document = match.signals, match.document
+    reasons = ["same error"] if signals.get("same_error") else []
+    if match.stored.kind == "lesson":
+        if same := (query.codes & document.codes) | (query.classes & document.classes):
+            reasons.append(f"both name {', '.join(sorted(same))}")
+        if signals["other_code"]:
+            reasons.append(f"but its code is {', '.join(sorted(document.codes))}")
+        if signals["other_language"]:
+            reasons.append(f"but its trace is from {document.language}")
+    if matched_words:
+        reasons.append(f"shares words: {', '.join(list(matched_words)[:_NAMED_WORDS])}")
+    cosines = {name: signals.get(f"meaning_{view}", 0) for view, name in _VIEWS.items()}
+    closest = max(cosines, key=cosines.__getitem__)
+    if cosines[closest] >= _ALIKE:
+        reasons.append(f"close in meaning to {closest}")
+    elif "meaning_whole" in signals and (signals["meaning_whole"] >= _ALIKE or not reasons):
+        reasons.append(
+            "close in meaning" if signals["meaning_whole"] >= _ALIKE else "loosely related"
+        )
+    return (*reasons, *match.nudges)
+
+
+def words_to_mark(record: Lesson | Failure, terms: Collection[str]) -> tuple[str, ...]:
+    text = "\n".join([record.title, record.component, *_parts(record)])
+    return tuple(matching_words(text, terms)[:40])
+
+
+def snippet_of(record: Lesson | Failure, marked: Collection[str] = ()) -> str:
+    """A lesson's rule; of a failure, the line with the most of the marked words."""
+    if isinstance(record, Lesson) and record.rule:
+        return _shortened(record.rule)
+    lines = [line for part in _parts(record) for line in plain_text(part).split("\n")]
+    lines = [line for line in lines if line.strip() not in ("", record.title)]
+    best = max(lines, key=lambda line: sum(word in line for word in marked), default="")
+    first = min((best.find(word) for word in marked if word in best), default=0)
+    if first > _SNIPPET_CHARACTERS - 40:
+        best = "…" + best[first - 40 :].partition(" ")[2]
+    return _shortened(best)
+
+
+def _parts(record: Lesson | Failure) -> list[str]:
+    parts = [record.error, record.description]
+    if isinstance(record, Lesson):
+        parts = [record.rule, record.cause, record.prevention, record.verification, *parts]
+    return [without_boilerplate(part[:_READ_CHARACTERS]) for part in parts]
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text[:_READ_CHARACTERS].split())
+    return line if len(line) <= _SNIPPET_CHARACTERS else line[: _SNIPPET_CHARACTERS - 1] + "…"

@@ -1,0 +1,39 @@
+"""The evidence from meaning that records fit a query."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from afterwit.search.models.encoder import Encoder, Vectors, unit
+from afterwit.search.passages import LESSON_VIEWS
+from afterwit.search.signals import Signals
+
+# Lessons this alike say one thing twice, and are no evidence against each other.
+_SAME_THING = 0.75
+
+
+def lesson_likeness(encoder: Encoder, query: Vectors, views: Sequence[Vectors]) -> list[Signals]:
+    lessons, asked = encoder.centred(np.array(views)), encoder.centred(query)
+    cosines = lessons @ asked
+    whole = cosines[:, 0]
+    # A lesson that fits stands out from the next best, which in a small store is a stock text.
+    floor = (encoder.centred(encoder.references) @ asked).max()
+    is_rival = lessons[:, 0] @ lessons[:, 0].T < _SAME_THING
+    rivals = np.where(is_rival, whole, floor).max(axis=1, initial=floor)
+    return [
+        {f"meaning_{view}": cosine for view, cosine in zip(LESSON_VIEWS, row, strict=True)}
+        | {"meaning_lead": lead}
+        for row, lead in zip(cosines.tolist(), (whole - rivals).tolist(), strict=True)
+    ]
+
+
+def failure_likeness(
+    encoder: Encoder, query: Vectors, headline: Vectors, views: Sequence[Vectors]
+) -> list[Signals]:
+    failures, asked = encoder.centred(np.array(views)), encoder.centred(np.array([query, headline]))
+    whole = failures[:, 0] @ asked[0]
+    blended = unit(failures.sum(axis=1)) @ unit(asked.sum(axis=0))
+    return [
+        {"meaning_whole": one, "meaning_blended": other}
+        for one, other in zip(whole.tolist(), blended.tolist(), strict=True)
+    ]

@@ -1,0 +1,163 @@
+"""Keeps the installed models and their vector files in working order for one store."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import batched
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterwit.model.errors import Failed
+from afterwit.model.progress import Progress
+from afterwit.search.models.catalog import Model, locate
+from afterwit.search.requests import Kind
+from afterwit.store.store import Store
+
+# A search without a model never imports numpy or the runtime.
+if TYPE_CHECKING:
+    from afterwit.search.models.encoder import Encoder
+    from afterwit.search.vector_index import Pending, VectorIndex
+
+_BATCH = 32
+_MOST_THREADS = 8
+
+
+class Meaning:
+    """The first installed model of `choices`, with the vectors that it made of `kinds`."""
+
+    def __init__(
+        self, store: Store, name: str, choices: Sequence[Model], kinds: Sequence[Kind]
+    ) -> None:
+        self.problem = ""
+        self._store = store
+        self._name = name
+        self._choices = choices
+        self._kinds = kinds
+        self._lock = threading.RLock()
+        self._open: tuple[Path, VectorIndex] | None = None
+
+    @property
+    def model(self) -> Model | None:
+        return next(filter(locate, self._choices), None)
+
+    def encoder(self) -> Encoder | None:
+        model = self.model
+        folder = model and locate(model)
+        try:
+            with _loading:
+                return _load(model, folder) if model and folder else None
+        except Failed as error:
+            self.problem = str(error)
+            return None
+
+    def using[T](self, work: Callable[[VectorIndex], T]) -> T | None:
+        """Runs the work on an index that knows of every change. None if there can be none.
+
+        A damaged file is thrown away, and the work runs again on an empty one.
+        """
+        for is_retry in (False, True):
+            try:
+                if (index := self._index()) is None:
+                    return None
+                index.notice_changes()
+                result = work(index)
+            except (Failed, ValueError) as error:  # a ValueError is a vector of the wrong size
+                self.problem = str(error)
+                if is_retry or _is_passing(error):
+                    break
+                self.discard()
+            else:
+                self.problem = ""
+                return result
+        return None
+
+    def build(self, progress: Progress) -> None:
+        def embed_all(index: VectorIndex) -> None:
+            done = 0
+            while batch := next(
+                filter(None, (index.next_pending(k, _BATCH) for k in index.kinds)), []
+            ):
+                progress("Embedding", done, done + index.backlog())
+                embed_now(index, batch)
+                done += len(batch)
+                index.notice_changes()
+            if done:
+                progress("Embedding", done, done)
+
+        self.using(embed_all)
+        if self.model and self.problem:
+            raise Failed(self.problem)
+
+    def scrub(self) -> None:
+        """A file that cannot be cleaned, as its model is gone or another's, is deleted."""
+        if self._files() and not self.using(_scrubbed):
+            self.discard()
+
+    def discard(self) -> None:
+        with self._lock:
+            self._open = None
+            _delete(self._files())
+
+    def close(self) -> None:
+        with self._lock:
+            if self._open:
+                self._open[1].close()
+            self._open = None
+
+    def _files(self) -> list[Path]:
+        return list(self._store.home.cache.glob(f"{self._name}-*.sqlite3*"))
+
+    def _index(self) -> VectorIndex | None:
+        if (encoder := self.encoder()) is None:
+            return None
+        from afterwit.search.vector_index import FORMAT, VectorIndex
+
+        path = self._store.home.cache / f"{self._name}-{FORMAT}-{encoder.tag}.sqlite3"
+        with self._lock:
+            if self._open is None or self._open[0] != path or not path.exists():
+                # Other models' files, and the log of a file that someone deleted.
+                own = path.name if path.exists() else "/"
+                _delete([file for file in self._files() if not file.name.startswith(own)])
+                self._open = path, VectorIndex(self._store, encoder, path, self._kinds)
+                self._open[1].backlog()  # creates the file
+            return self._open[1]
+
+
+def embed_now(index: VectorIndex, pending: Sequence[Pending]) -> None:
+    if pending:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as workers:
+            for batch in batched(pending, _BATCH):
+                index.embed(batch, workers)
+
+
+_loading = threading.Lock()
+
+
+@cache
+def _load(model: Model, folder: Path) -> Encoder:
+    try:
+        from afterwit.search.models.encoder import Encoder
+    except ImportError as error:
+        raise Failed(f"The model cannot run here ({error}). Install Afterwit again.") from error
+    return Encoder(model, folder)
+
+
+def _scrubbed(index: VectorIndex) -> bool:
+    index.scrub()
+    return True
+
+
+def _is_passing(error: Exception) -> bool:
+    """A busy file or a full disk says nothing against the vectors."""
+    return type(error.__cause__).__name__ in ("BusyError", "FullError")
+
+
+def _delete(files: Sequence[Path]) -> None:
+    for file in files:
+        with contextlib.suppress(OSError):
+            file.unlink()

@@ -1,0 +1,81 @@
+"""The only code that downloads anything."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from afterwit.model.errors import Cancelled, Failed
+from afterwit.model.progress import Progress
+from afterwit.search.models.catalog import Model, download_folder, locate
+from afterwit.search.models.encoder import DIMENSIONS, Encoder
+
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_STEPS = len(_FILES) + 1
+
+
+def install(choices: Sequence[Model], progress: Progress) -> Model:
+    """Leaves the first of the models that is sound already, or that can be downloaded."""
+    faults = []
+    for model in choices:
+        try:
+            if not _is_sound(model):
+                _install(model, progress)
+            return model
+        except Cancelled:
+            raise
+        except Exception as error:  # the hub's client has no one base class
+            faults.append(f"{model.repository}: {(str(error) or repr(error)).splitlines()[0]}")
+    raise Failed(
+        f"No model could be installed in {download_folder()} ({faults[0]}). Check the network and "
+        "the free space, or copy that folder from another machine. Search by words still works."
+    )
+
+
+def _is_sound(model: Model) -> bool:
+    folder = locate(model)
+    try:
+        return bool(folder and Encoder(model, folder))
+    except Failed:
+        return False
+
+
+def _install(model: Model, progress: Progress) -> None:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    from afterwit.search.models.conversion import convert
+
+    target = download_folder() / model.folder_name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".draft-") as scratch:
+        published, draft = Path(scratch, "published"), Path(scratch, "model")
+        for step, name in enumerate(_FILES):
+            progress(f"Downloading {model.name}", step, _STEPS)
+            with disable_progress_bars():
+                hf_hub_download(model.repository, name, local_dir=published)
+        weights = published / "model.safetensors"
+        with weights.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != model.weights_sha256:
+                raise Failed("its weights are not those that Afterwit was calibrated on")
+        progress(f"Preparing {model.name}", len(_FILES), _STEPS)
+        draft.mkdir()
+        config = json.loads((published / "config.json").read_bytes())
+        convert(weights, config, draft / "model.onnx")
+        shutil.move(published / "tokenizer.json", draft)
+        _add_references(model, draft)
+        if not _is_sound(model):  # another process may have finished first
+            shutil.rmtree(target, ignore_errors=True)
+            draft.rename(target)
+
+
+def _add_references(model: Model, folder: Path) -> None:
+    """Vectors of assorted texts, which show what this model makes of anything at all."""
+    texts = files(__package__).joinpath("references.txt").read_text("utf-8").splitlines()
+    np.save(folder / "references.npy", np.zeros((1, DIMENSIONS), np.float32))
+    np.save(folder / "references.npy", Encoder(model, folder).encode(texts))

@@ -1,0 +1,65 @@
+"""The texts that stand for a record or a query in the indexes."""
+
+import re
+
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.search.errors import error_lines, looks_like_error, message_lines, without_particulars
+
+LESSON_VIEWS = ("whole", "error", "cause", "rule", "title", "component")
+FAILURE_VIEWS = ("whole", "title")
+SEARCHED_CHARACTERS = 30_000
+"""Of each field."""
+_PASSAGE_CHARACTERS = 1200
+# What Bugzilla's, Jira's and GitHub's forms and markup add to every report alike.
+_BOILERPLATE = re.compile(
+    r"(?im)^(?:user[ -]agent|build identifier): .*|^created attachment \d+.*"
+    r"|\{(?:code|noformat|quote|color|panel)\b[^}\n]{0,80}\}"
+    r"|^h\d\. |^```\w*"
+    r"|^[#* ]{0,6}(?:steps to reproduce|(?:actual|expected) (?:results?|behaviou?r))[:* ]{0,4}"
+)
+
+
+def without_boilerplate(text: str) -> str:
+    return _BOILERPLATE.sub("", text)
+
+
+def gist(text: str) -> str:
+    """What a text says, without frames and particulars. Of a long log, its errors come first."""
+    lines = message_lines(without_boilerplate(text))
+    if sum(map(len, lines)) > _PASSAGE_CHARACTERS:
+        lines = list(dict.fromkeys([lines[0], *error_lines(text, limit=2), *lines[:40]]))
+    kept = "\n".join(lines)[:_PASSAGE_CHARACTERS]
+    return without_particulars(kept) or text[:_PASSAGE_CHARACTERS]
+
+
+def query_passage(text: str) -> str:
+    """A typed line is taken as it is, since its numbers may be the point."""
+    return gist(text) if "\n" in text or looks_like_error(text) else text[:_PASSAGE_CHARACTERS]
+
+
+def views_of(record: Lesson | Failure) -> tuple[str, ...]:
+    """In the order of `LESSON_VIEWS` or `FAILURE_VIEWS`. A missing part takes the title's place."""
+    title = record.title[:_PASSAGE_CHARACTERS]
+    if isinstance(record, Failure):
+        return f"{title}\n{gist(_joined(record.error, record.description))}", title
+    error = gist(record.error)
+    advice = f"{record.rule} {record.prevention}".strip()
+    # The description only fills what room is left: a document's own text can be very long.
+    told = f"{error[:400]} {record.cause[:400]} {advice[:500]} {record.applicability[:200]}"
+    subject = f"{record.component}: {title}" if record.component else title
+    whole = f"{subject}. {told.strip()} {gist(record.description)[:300]}".strip()
+    return whole, error or title, record.cause or title, advice or title, title, record.component
+
+
+def searched_text(record: Lesson | Failure) -> str:
+    """All that words are looked for in, but the title."""
+    if isinstance(record, Failure):
+        parts = [record.error, record.description, record.expectation, record.impact]
+    else:
+        parts = [record.error, record.cause, record.rule, record.prevention, record.verification]
+        parts += [record.applicability, record.description]
+    return without_boilerplate(_joined(record.component, *record.tags, *parts))
+
+
+def _joined(*parts: str) -> str:
+    return "\n".join(part[:SEARCHED_CHARACTERS] for part in parts if part)

@@ -1,0 +1,165 @@
+"""Queries and records, read once into the facts that ranking compares."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.search import errors
+from afterwit.search.passages import gist, query_passage, searched_text, without_boilerplate
+from afterwit.search.word_index import fingerprints_of
+from afterwit.search.words import terms
+
+MOST_CHARACTERS = 200_000
+"""Of a longer query, the start and the end count."""
+_WORDED_CHARACTERS = 6000
+_EXCERPT_CHARACTERS = 4000
+_TITLE_CHARACTERS = 200
+_TITLE_WEIGHT = 3
+
+
+def bounded(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        text = f"{text[: MOST_CHARACTERS // 10]}\n{text[-MOST_CHARACTERS * 9 // 10 :]}"
+    return errors.plain_text(text).strip()
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    """Already `bounded`."""
+    component: str = ""
+    completion: tuple[str, str] = ("", "")
+    """The term of a half-typed word, and the term that stands in for it."""
+
+    @cached_property
+    def excerpt(self) -> str:
+        """What the journal keeps, and a reviewer's "does not fit" later refers to."""
+        return self.text if len(self.text) <= _EXCERPT_CHARACTERS else self.passage
+
+    @cached_property
+    def is_error(self) -> bool:
+        return errors.looks_like_error(self.text)
+
+    @cached_property
+    def error_lines(self) -> list[str]:
+        return errors.error_lines(self.text)
+
+    @cached_property
+    def passage(self) -> str:
+        """What it says, for a lesson to answer."""
+        return query_passage(self.text)
+
+    @cached_property
+    def headline(self) -> str:
+        """What a report of it would have for a title."""
+        first = self.text.partition("\n")[0]
+        is_title = len(first) <= _TITLE_CHARACTERS and errors.message_lines(first) == [first]
+        return first if is_title else self.passage.partition("\n")[0][:_TITLE_CHARACTERS]
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return self._terms_of(self.passage)
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(self.terms))
+
+    @cached_property
+    def title_terms(self) -> set[str]:
+        return set(self._terms_of(self.headline))
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """Of all its words, those of stack frames and paths too."""
+        text = without_boilerplate(self.text)
+        if len(text) > _WORDED_CHARACTERS:
+            half = _WORDED_CHARACTERS // 2
+            text = "\n".join([text[:half], *self.error_lines, text[-half:]])
+        return Counter(
+            [*self._terms_of(text), *self._terms_of(self.headline) * (_TITLE_WEIGHT - 1)]
+        )
+
+    @cached_property
+    def lesson_counts(self) -> Counter[str]:
+        return Counter([*self.terms, *terms(self.component)])
+
+    @cached_property
+    def fingerprints(self) -> list[str]:
+        return errors.line_fingerprints(self.text)
+
+    @cached_property
+    def classes(self) -> set[str]:
+        return set(errors.error_classes(self.passage))
+
+    @cached_property
+    def codes(self) -> set[str]:
+        return set(errors.error_codes(self.passage))
+
+    @cached_property
+    def language(self) -> str:
+        return errors.language(self.text)
+
+    def _terms_of(self, text: str) -> list[str]:
+        typed, meant = self.completion
+        return [meant if term == typed else term for term in terms(text)]
+
+
+@dataclass(frozen=True)
+class Document:
+    record: Lesson | Failure
+
+    @cached_property
+    def title_terms(self) -> set[str]:
+        return set(terms(self.record.title))
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms(f"{self.record.title}\n{searched_text(self.record)[:_WORDED_CHARACTERS]}")
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter([*self.terms, *terms(self.record.title) * (_TITLE_WEIGHT - 1)])
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(self.terms))
+
+    @cached_property
+    def component_terms(self) -> set[str]:
+        return set(terms(self.record.component))
+
+    @cached_property
+    def error(self) -> str:
+        return gist(self.record.error[:_WORDED_CHARACTERS])
+
+    @cached_property
+    def error_terms(self) -> list[str]:
+        return terms(self.error)
+
+    @cached_property
+    def has_error_message(self) -> bool:
+        return errors.looks_like_error(self.record.error[:_WORDED_CHARACTERS])
+
+    @cached_property
+    def fingerprints(self) -> list[str]:
+        return fingerprints_of(self.record)
+
+    @cached_property
+    def classes(self) -> set[str]:
+        return set(errors.error_classes(f"{self.record.title}\n{self.error}"))
+
+    @cached_property
+    def codes(self) -> set[str]:
+        return set(errors.error_codes(f"{self.record.title}\n{self.error}"))
+
+    @cached_property
+    def language(self) -> str:
+        return errors.language(self.record.error[:_WORDED_CHARACTERS])
+
+    @cached_property
+    def length(self) -> float:
+        """Of its counts, taken as a vector."""
+        return math.hypot(*(1 + math.log(count) for count in self.counts.values()))

@@ -1,0 +1,187 @@
+"""Search, recall and their indexes for one store."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from afterwit.model.errors import BadInput, Failed
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.model.progress import Progress, no_progress
+from afterwit.model.requests import parse_request
+from afterwit.search import recalling, searching
+from afterwit.search.answers import (
+    IndexStatus,
+    RecallAnswer,
+    RecalledLesson,
+    SearchAnswer,
+    SearchHit,
+)
+from afterwit.search.meaning import Meaning, embed_now
+from afterwit.search.models.catalog import MAIN_CHOICES, MULTILINGUAL_CHOICES
+from afterwit.search.passages import LESSON_VIEWS
+from afterwit.search.ranking import Ranker
+from afterwit.search.reading import Query, bounded
+from afterwit.search.requests import RecallRequest, SearchFilters
+from afterwit.search.word_index import KINDS, is_sound
+from afterwit.store.journal import Lookup
+from afterwit.store.store import Store
+
+if TYPE_CHECKING:
+    from afterwit.search.models.encoder import Vectors
+    from afterwit.search.vector_index import VectorIndex
+
+__all__ = [
+    "Finder",
+    "IndexStatus",
+    "RecallAnswer",
+    "RecallRequest",
+    "RecalledLesson",
+    "SearchAnswer",
+    "SearchFilters",
+    "SearchHit",
+]
+
+_NO_MODEL = "Matched by words only. Run `afterwit adapters install` to match by meaning too."
+
+
+class Finder:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._main = Meaning(store, "vectors", MAIN_CHOICES, KINDS)
+        self._multilingual = Meaning(store, "multilingual", MULTILINGUAL_CHOICES, ["lesson"])
+        self._meanings = (self._main, self._multilingual)
+        self.ranker = Ranker(store, self._main, self._multilingual)
+
+    def close(self) -> None:
+        for meaning in self._meanings:
+            meaning.close()
+
+    @property
+    def model_name(self) -> str:
+        """The model behind `embed`; empty without one."""
+        model = self._main.model
+        return model.name if model else ""
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        filters: SearchFilters | None = None,
+        record: bool = False,
+    ) -> SearchAnswer:
+        started = time.perf_counter()
+        query = Query(bounded(text))
+        if not query.text:
+            raise BadInput("The query is empty. Type some words or paste an error.", field="text")
+        chosen = filters or SearchFilters()
+        hits = self._repairing(
+            lambda: searching.search(self._store, self.ranker, query, chosen, limit)
+        )
+        if record:
+            found = tuple(hit.id for hit in hits if not hit.weak)
+            latency = (time.perf_counter() - started) * 1000
+            self._store.journal.add(
+                Lookup(kind="search", text=query.excerpt, found=found, latency_ms=latency)
+            )
+        is_log = query.is_error and "\n" in query.text
+        return self._answer(hits, query.error_lines if is_log else ())
+
+    def browse(
+        self, filters: SearchFilters | None = None, limit: int = 100, offset: int = 0
+    ) -> SearchAnswer:
+        chosen = filters or SearchFilters()
+        hits = self._repairing(lambda: searching.browse(self._store, chosen, limit, offset))
+        return self._answer(hits, ())
+
+    def recall(
+        self, request: RecallRequest | Mapping[str, Any], *, agent: str = "", keep_text: bool = True
+    ) -> RecallAnswer:
+        parsed = parse_request(request, RecallRequest)
+        return self._repairing(
+            lambda: recalling.recall(
+                self._store, self.ranker, parsed, agent=agent, keep_text=keep_text
+            )
+        )
+
+    def embed(self, texts: Sequence[str]) -> Vectors | None:
+        """Unit vectors, a text a row, on which unrelated texts have a cosine near zero."""
+        if (encoder := self._main.encoder()) is None:
+            return None
+        with ThreadPoolExecutor(2) as workers:
+            return encoder.centred(encoder.encode(texts, workers=workers))
+
+    def lesson_vectors(
+        self, view: str = "whole", ids: Collection[str] | None = None
+    ) -> tuple[list[str], Vectors] | None:
+        """Ids and their vectors for one of `LESSON_VIEWS`, like those of `embed`.
+
+        Embeds the lessons that have none yet. None without a model.
+        """
+        lessons = self._store.all(Lesson) if ids is None else self._store.get_many(ids).values()
+        id_at = {stored.row: stored.id for stored in lessons if stored.kind == Lesson.kind}
+
+        def read(index: VectorIndex) -> tuple[list[str], Vectors]:
+            embed_now(index, index.pending_among(id_at))
+            rows, matrix = index.one_view(id_at, LESSON_VIEWS.index(view))
+            return [id_at[row] for row in rows], matrix
+
+        return self._main.using(read)
+
+    def vectors(self, ids: Collection[str]) -> dict[str, Vectors]:
+        """One vector for each of these lessons and failures that has one. Embeds nothing."""
+        id_at = {stored.row: stored.id for stored in self._store.get_many(ids).values()}
+        rows, matrix = self._main.using(lambda index: index.one_view(id_at, 0)) or ((), ())
+        return {id_at[row]: vector for row, vector in zip(rows, matrix, strict=True)}
+
+    def build_index(self, progress: Progress = no_progress, *, rebuild: bool = False) -> None:
+        if rebuild:
+            self._store.rebuild(progress)
+        for meaning in self._meanings:
+            if rebuild:
+                meaning.discard()
+            meaning.build(progress)
+
+    def install_model(self, multilingual: bool = False, progress: Progress = no_progress) -> None:
+        """The multilingual model comes in addition to the English one."""
+        from afterwit.search.models.install import install
+
+        install(MAIN_CHOICES, progress)
+        if multilingual:
+            install(MULTILINGUAL_CHOICES, progress)
+
+    def index_status(self) -> IndexStatus:
+        backlogs = [meaning.using(lambda index: index.backlog()) or 0 for meaning in self._meanings]
+        second = self._multilingual.model
+        return IndexStatus(
+            model=self.model_name,
+            multilingual_model=second.name if second else "",
+            records=self._store.count(Lesson) + self._store.count(Failure),
+            pending=max(backlogs),
+            problem=self._main.problem or self._multilingual.problem,
+        )
+
+    def scrub(self) -> None:
+        for meaning in self._meanings:
+            meaning.scrub()
+
+    def _answer(self, hits: Sequence[SearchHit], error_lines: Sequence[str]) -> SearchAnswer:
+        notice = self._main.problem if self._main.model else _NO_MODEL
+        return SearchAnswer(
+            results=tuple(hits),
+            semantic_status="vector_fallback_nonsemantic" if notice else "ready",
+            notice=notice,
+            error_lines=tuple(error_lines),
+        )
+
+    def _repairing[T](self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except Failed:
+            if is_sound(self._store.database):
+                raise
+        self._store.rebuild_index()
+        return work()

@@ -1,0 +1,87 @@
+"""The evidence from words and errors that a record fits a query. Pure."""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+
+from afterwit.search.reading import Document, Query
+from afterwit.search.word_search import Rarity
+
+type Signals = dict[str, float]
+
+_TYPICAL_LENGTH = 80
+
+
+class Comparison:
+    """One query, made ready to be held against many records."""
+
+    def __init__(self, query: Query, rarity: Rarity) -> None:
+        self.query = query
+        self._rarity = rarity
+        self.weights = {term: rarity.of(term) for term in query.terms}
+        self._counted = {
+            term: rarity.of(term) * (1 + math.log(count)) for term, count in query.counts.items()
+        }
+
+    def with_lesson(self, lesson: Document) -> Signals:
+        query, weights = self.query, self.weights
+        total = sum(weights.values()) + 1e-9
+        shared = weights.keys() & lesson.counts.keys()
+        telling = self._weight(shared - lesson.component_terms)
+        error = set(lesson.error_terms)
+        error_pairs = query.pairs.intersection(pairwise(lesson.error_terms))
+        found = {
+            "shared_words": math.log1p(telling),
+            "coverage": self._weight(shared) / total,
+            "title_coverage": self._weight(shared & lesson.title_terms) / total,
+            "error_coverage": self._weight(shared & error) / total,
+            "error_repeated": len(error & query.counts.keys()) / (len(error) + 1),
+            "unexplained": math.log1p(min(total - self._weight(shared), 8)),
+            "shared_phrases": math.log1p(len(query.pairs & lesson.pairs)),
+            "error_phrases": len(error_pairs) / (min(len(query.pairs), len(error)) + 2),
+            "component": float(not lesson.component_terms.isdisjoint(query.counts)),
+            **self._errors(lesson),
+        }
+        pasted = {f"pasted_{name}": value * query.is_error for name, value in found.items()}
+        return found | pasted | {"pasted": float(query.is_error)}
+
+    def with_failure(self, failure: Document) -> Signals:
+        counted, counts = self._counted, failure.counts
+        shared = counted.keys() & counts.keys()
+        damping = 1.2 * (0.25 + 0.75 * len(failure.terms) / _TYPICAL_LENGTH)
+        bm25 = sum(counted[term] * counts[term] / (counts[term] + damping) for term in shared)
+        product = sum(
+            counted[term] * self._rarity.of(term) * (1 + math.log(counts[term])) for term in shared
+        )
+        lengths = math.hypot(*counted.values()) * failure.length
+        title = self.query.title_terms
+        return {
+            "bm25": bm25 / (sum(counted.values()) + 1e-9),
+            "word_cosine": product / (lengths + 1e-9),
+            "coverage": sum(counted[term] for term in shared) / (sum(counted.values()) + 1e-9),
+            "title_coverage": self._weight(title & failure.title_terms) / (self._weight(title) + 1),
+            "shared_words": math.log1p(min(self._weight(shared), 8)),
+            "same_error": self._same_error(failure),
+        }
+
+    def _errors(self, document: Document) -> Signals:
+        query = self.query
+        languages = {query.language, document.language}
+        return {
+            "same_error": self._same_error(document),
+            "same_class": float(bool(query.classes & document.classes)),
+            "other_class": _differ(query.classes, document.classes),
+            "same_code": float(bool(query.codes & document.codes)),
+            "other_code": _differ(query.codes, document.codes),
+            "other_language": float(len(languages - {""}) == 2),
+        }
+
+    def _same_error(self, document: Document) -> float:
+        return float(any(mark in self.query.fingerprints for mark in document.fingerprints))
+
+    def _weight(self, terms: Iterable[str]) -> float:
+        return sum(map(self._rarity.of, terms))
+
+
+def _differ(ours: set[str], theirs: set[str]) -> float:
+    return float(bool(ours and theirs) and ours.isdisjoint(theirs))

@@ -1,0 +1,179 @@
+"""One model's vectors, in a file that can be deleted at any time and is then made again.
+
+sqlite-vec scans one bit for each dimension; the few that it finds are then scored at 16 bits.
+"""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+import numpy as np
+import sqlite_vec
+
+from afterwit.model.records import kind_of
+from afterwit.search.models.encoder import DIMENSIONS, MOST_TOKENS, Encoder, Vectors
+from afterwit.search.passages import views_of
+from afterwit.search.requests import Kind
+from afterwit.store.database import Database
+from afterwit.store.log import EACH, listed
+from afterwit.store.store import Store
+
+# Raise it when the tables or the views change. It is part of the file's name.
+FORMAT = 1
+FEW = 32
+"""So many new records are embedded by the next query, without waiting for a build."""
+
+_SCHEMA = f"""
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE vectors (row INTEGER PRIMARY KEY, digest BLOB NOT NULL, views BLOB NOT NULL);
+    CREATE TABLE pending (
+        ticket INTEGER PRIMARY KEY AUTOINCREMENT,
+        row INTEGER NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        is_urgent INTEGER NOT NULL
+    );
+    CREATE INDEX pending_in_order ON pending (kind, is_urgent);
+    CREATE VIRTUAL TABLE lesson_bits USING vec0 (bits bit[{DIMENSIONS}]);
+    CREATE VIRTUAL TABLE failure_bits USING vec0 (bits bit[{DIMENSIONS}]);
+"""
+# A report says what it is about early on, and time grows faster than length.
+_TOKENS = {"lesson": MOST_TOKENS, "failure": 128}
+
+
+class Pending(NamedTuple):
+    ticket: int
+    row: int
+    kind: Kind
+
+
+class VectorIndex:
+    def __init__(self, store: Store, encoder: Encoder, path: Path, kinds: Sequence[Kind]) -> None:
+        self.encoder = encoder
+        self.kinds = kinds
+        self._store = store
+        self._database = Database(path, [_SCHEMA], durable=False, on_connect=_load_extension)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def notice_changes(self) -> None:
+        """Queues the records that changed, and drops the vectors of those that went."""
+        if self._cursor() == self._store.change_cursor():
+            return
+        with self._database.transaction() as connection:
+            feed = self._store.changes_since(self._cursor())
+            changed = {key: row for key, row in feed.rows.items() if kind_of(key) in self.kinds}
+            gone = {changed.pop(key) for key in self._store.gone(changed)}
+            if feed.is_reset:
+                connection.execute("DELETE FROM pending")
+                known = {row for (row,) in connection.execute("SELECT row FROM vectors")}
+                gone = known - set(changed.values())
+            self._forget(gone)
+            for kind in self.kinds:
+                rows = [row for key, row in changed.items() if kind_of(key) == kind]
+                connection.executemany(
+                    "REPLACE INTO pending VALUES (NULL, ?, ?, ?)",
+                    [(row, kind, len(rows) <= FEW) for row in rows],
+                )
+            connection.execute("REPLACE INTO meta VALUES ('cursor', ?)", (feed.cursor,))
+
+    def backlog(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM pending"))
+
+    def has_any(self, kind: Kind) -> bool:
+        return bool(self._database.query(f"SELECT 1 FROM {kind}_bits_rowids LIMIT 1"))
+
+    def next_pending(self, kind: Kind, limit: int, *, only_urgent: bool = False) -> list[Pending]:
+        """The newest first."""
+        rows = self._database.query(
+            "SELECT ticket, row, kind FROM pending WHERE kind = ? AND is_urgent >= ? "
+            "ORDER BY is_urgent DESC, ticket DESC LIMIT ?",
+            (kind, only_urgent, limit),
+        )
+        return [Pending(*row) for row in rows]
+
+    def pending_among(self, rows: Collection[int]) -> list[Pending]:
+        sql = f"SELECT ticket, row, kind FROM pending WHERE row IN {EACH}"
+        return [Pending(*row) for row in self._database.query(sql, [listed(rows)])]
+
+    def embed(self, batch: Sequence[Pending], workers: Executor) -> None:
+        """One transaction, so a build that is stopped loses one batch at most."""
+        rows = [item.row for item in batch]
+        records = self._store.at_rows(rows)
+        sql = f"SELECT row, digest FROM vectors WHERE row IN {EACH}"
+        digests = {row[0]: row[1] for row in self._database.query(sql, [listed(rows)])}
+
+        def embedded(item: Pending) -> tuple[bytes, Vectors] | None:
+            stored = records.get(item.row)
+            if stored is None or stored.kind != item.kind:
+                return None
+            views = views_of(stored.record)
+            digest = hashlib.sha256(repr(views).encode()).digest()[:12]
+            if digest == digests.get(item.row):
+                return None
+            return digest, self.encoder.encode(views, _TOKENS[item.kind])
+
+        results = list(workers.map(embedded, batch))
+        with self._database.transaction():
+            for item, result in zip(batch, results, strict=True):
+                # No ticket: the record was edited or purged meanwhile, or another process won.
+                taken = "DELETE FROM pending WHERE ticket = ? RETURNING row"
+                if self._database.query(taken, (item.ticket,)) and result:
+                    self.put(item.row, item.kind, *result)
+
+    def put(self, row: int, kind: Kind, digest: bytes, views: Vectors) -> None:
+        rounded = views.astype(np.float16)
+        with self._database.transaction() as connection:
+            if self._database.value("SELECT 1 FROM vectors WHERE row = ?", (row,)):
+                self._forget([row])
+            connection.execute(
+                "INSERT INTO vectors VALUES (?, ?, ?)", (row, digest, rounded.tobytes())
+            )
+            insert = f"INSERT INTO {kind}_bits (rowid, bits) VALUES (?, vec_bit(?))"
+            connection.execute(insert, (row, self._bits(views[0])))
+
+    def nearest(self, kind: Kind, vector: Vectors, limit: int) -> list[int]:
+        sql = f"SELECT rowid FROM {kind}_bits WHERE bits MATCH vec_bit(?) AND k = ?"
+        return [row for (row,) in self._database.query(sql, (self._bits(vector), limit))]
+
+    def views(self, rows: Collection[int]) -> dict[int, Vectors]:
+        """Each record's vectors, a view a row. A record that has none yet is left out."""
+        sql = f"SELECT row, views FROM vectors WHERE row IN {EACH}"
+        return {
+            row: np.frombuffer(blob, np.float16).astype(np.float32).reshape(-1, DIMENSIONS)
+            for row, blob in self._database.query(sql, [listed(rows)])
+        }
+
+    def one_view(self, rows: Collection[int], view: int) -> tuple[list[int], Vectors]:
+        """The rows that have vectors, and a centred vector for each."""
+        views = self.views(rows)
+        matrix = np.array([each[view] for each in views.values()], np.float32)
+        return list(views), self.encoder.centred(matrix.reshape(-1, DIMENSIONS))
+
+    def scrub(self) -> None:
+        self.notice_changes()
+        self._database.scrub()
+
+    def _bits(self, vector: Vectors) -> bytes:
+        return np.packbits(self.encoder.centred(vector) > 0).tobytes()
+
+    def _cursor(self) -> str:
+        return self._database.value("SELECT value FROM meta WHERE key = 'cursor'") or ""
+
+    def _forget(self, rows: Collection[int]) -> None:
+        listing = [listed(rows)]
+        self._database.query(f"DELETE FROM pending WHERE row IN {EACH}", listing)
+        had = self._database.query(
+            f"DELETE FROM vectors WHERE row IN {EACH} RETURNING row", listing
+        )
+        for kind in self.kinds:
+            self._database.connection.executemany(f"DELETE FROM {kind}_bits WHERE rowid = ?", had)
+
+
+def _load_extension(connection: apsw.Connection) -> None:
+    connection.enable_load_extension(True)
+    connection.load_extension(sqlite_vec.loadable_path())
+    connection.enable_load_extension(False)

@@ -1,0 +1,102 @@
+"""Reads the full-text index: how common terms are, and which records have them."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from afterwit.search.filtering import JOINED, Condition
+from afterwit.search.requests import Kind
+from afterwit.store.log import EACH, listed
+from afterwit.store.store import Store
+
+# FTS5 scores every row that has any of the terms, so the commonest terms are left to the rescore.
+_POSTINGS = 6000
+_MOST_TERMS = 32
+# A small store says little about how rare a word is, so it counts as part of a larger one.
+_SMALLEST_STORE = 50
+_COMPLETIONS = 3
+
+
+class Rarity(NamedTuple):
+    records: int
+    frequencies: Mapping[str, int]
+
+    def of(self, term: str) -> float:
+        """1 for a term that no record has, falling to 0 for one that all have."""
+        records = self.records + _SMALLEST_STORE
+        frequency = min(self.frequencies.get(term, 0), self.records)
+        return math.log(records / (frequency + 0.5)) / math.log(2 * records)
+
+
+class WordSearch:
+    def __init__(self, store: Store, kind: Kind) -> None:
+        self._database = store.database
+        self._store = store
+        self._kind = kind
+        self._known: tuple[str, int, dict[str, int]] = ("", 0, {})
+
+    def rarity(self, terms: Collection[str]) -> Rarity:
+        """Counting a common term reads all its postings, so counts are kept until a change."""
+        cursor = self._store.change_cursor()
+        if self._known[0] != cursor or len(self._known[2]) > 100_000:
+            count = f"SELECT count(*) FROM {self._kind}_words_docsize"
+            self._known = cursor, self._database.value(count), {}
+        _, records, frequencies = self._known
+        if records and (new := [term for term in terms if term not in frequencies]):
+            sql = f"SELECT term, doc FROM {self._kind}_terms WHERE term IN {EACH}"
+            found = {row[0]: row[1] for row in self._database.query(sql, [listed(new)])}
+            frequencies |= dict.fromkeys(new, 0) | found
+        return Rarity(records, frequencies)
+
+    def completions(self, prefix: str) -> list[str]:
+        sql = (
+            f"SELECT term FROM (SELECT term, doc FROM {self._kind}_terms "
+            "WHERE term >= ?1 AND term < ?1 || char(1114111) LIMIT 50) ORDER BY doc DESC LIMIT ?2"
+        )
+        return [term for (term,) in self._database.query(sql, (prefix, _COMPLETIONS))]
+
+    def best(
+        self, counts: Mapping[str, int], rarity: Rarity, condition: Condition, limit: int
+    ) -> list[int]:
+        """By BM25, best first."""
+        present = [term for term in counts if rarity.frequencies.get(term)]
+        present.sort(key=lambda term: (-rarity.of(term) * (1 + math.log(counts[term])), term))
+        chosen, left = [], _POSTINGS
+        for term in present:
+            if rarity.frequencies[term] <= left and len(chosen) < _MOST_TERMS:
+                chosen.append(term)
+                left -= rarity.frequencies[term]
+        rows = self._matching(" OR ", chosen, condition, limit)
+        common = [term for term in present if term not in chosen]
+        # Words that are each too common to rank by can still be rare together.
+        for count in (4, 2, 1) if common and (len(chosen) < 3 or len(rows) < limit) else ():
+            if together := self._matching(" AND ", common[:count], condition, limit):
+                return list(dict.fromkeys([*rows, *together]))
+        return rows
+
+    def with_fingerprints(self, fingerprints: Collection[str], limit: int) -> list[int]:
+        sql = (
+            "SELECT row FROM search_fingerprints CROSS JOIN search_rows USING (row) "
+            "WHERE fingerprint = ? AND kind = ? ORDER BY row DESC LIMIT ?"
+        )
+        found = (self._database.query(sql, (mark, self._kind, limit)) for mark in fingerprints)
+        return list(dict.fromkeys(row for rows in found for (row,) in rows))[:limit]
+
+    def _matching(
+        self, joiner: str, terms: list[str], condition: Condition, limit: int
+    ) -> list[int]:
+        if not terms:
+            return []
+        table = f"{self._kind}_words"
+        admits, parameters = "1", ()
+        if condition.is_narrow or self._kind == "lesson":
+            inner = f"SELECT 1 FROM {JOINED} WHERE row = {table}.rowid AND {condition.sql}"
+            admits, parameters = f"EXISTS ({inner})", condition.parameters
+        sql = (
+            f"SELECT found FROM (SELECT rowid AS found, bm25({table}, 3, 1) AS score FROM {table} "
+            f"WHERE {table} MATCH ? AND {admits} ORDER BY rowid DESC LIMIT {_POSTINGS}) "
+            "ORDER BY score LIMIT ?"
+        )
+        # Terms hold no quotes, so quoting them leaves nothing that FTS5 could take for syntax.
+        match = joiner.join(f'"{term}"' for term in terms)
+        return [row for (row,) in self._database.query(sql, (match, *parameters, limit))]

@@ -1,0 +1,89 @@
+"""Turns text into the terms that are indexed and compared.
+
+An identifier counts whole and by its parts, English words are stemmed, and Chinese, Japanese and
+Korean text becomes overlapping pairs of characters.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Collection
+from functools import cache, lru_cache
+from itertools import chain
+
+import apsw
+
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_CJK_RUN = re.compile(f"([{_CJK}]+)")
+_WORD = re.compile(r"\d+(?:\.\d+)+|\w+(?:['’]t\b|\+\+|#(?!\w))?")
+_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_LONGEST_WORD = 64
+_FUNCTION_WORDS = """
+    a about after again all also am an and any are as at be because been before being both but by
+    can could d did do does each for from had has have he her here him his how i if in into is it
+    its just ll m me my of on or our re s she should so some than that the their them then there
+    these they this those though to us ve very was we were what when where whether which while who
+    why will with would you your
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+_stemming = threading.Lock()
+
+
+def terms(text: str) -> list[str]:
+    """In the text's order, with repeats. A term has no ASCII but letters and digits."""
+    return list(chain.from_iterable(map(terms_of_word, words(text))))
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=200_000)
+def terms_of_word(word: str) -> tuple[str, ...]:
+    if not word.isascii() and _CJK_RUN.search(word):
+        return tuple(chain.from_iterable(map(_terms_of_run, _CJK_RUN.split(word))))
+    if word.endswith(("'t", "’t")) or word.lower() == "cannot":
+        return ("not",)
+    if len(word) > _LONGEST_WORD:
+        return ()
+    whole = word.replace("_", "").replace(".", "d").replace("+", "p").replace("#", "sharp")
+    parts = _PART.findall(word) if word.isascii() and word.isidentifier() else []
+    found = [whole, *parts] if len(parts) > 1 else [whole]
+    return tuple(_stem(part) for part in found if part and part.lower() not in FUNCTION_WORDS)
+
+
+def matching_words(text: str, wanted: Collection[str]) -> list[str]:
+    """The words of the text, as it spells them, that have one of these terms."""
+    found: dict[str, None] = {}
+    for word in dict.fromkeys(words(text)):
+        shared = [term for term in terms_of_word(word) if term in wanted]
+        if shared and _CJK_RUN.search(word):
+            found |= dict.fromkeys(shared)
+        elif shared:
+            found[word] = None
+    return list(found)
+
+
+def has_cjk(text: str) -> bool:
+    return bool(_CJK_RUN.search(text))
+
+
+def _terms_of_run(run: str) -> tuple[str, ...]:
+    if not _CJK_RUN.match(run):
+        return terms_of_word(run)
+    return tuple(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+
+
+def _stem(word: str) -> str:
+    with _stemming:
+        found = _porter()[1](
+            word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None, include_offsets=False
+        )
+    return "".join(stem for stem, *_ in found) or word.lower()
+
+
+@cache
+def _porter() -> tuple[apsw.Connection, apsw.FTS5Tokenizer]:
+    """SQLite's own stemmer, which lives as long as its connection."""
+    connection = apsw.Connection(":memory:")
+    return connection, connection.fts5_tokenizer("porter", ["unicode61", "remove_diacritics", "2"])
