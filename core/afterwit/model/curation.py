@@ -63,6 +63,8 @@ class Feedback(Record, frozen=True, kw_only=True):
     confidence: float | None = None
     lessons: tuple[str, ...] = ()
     recorded_by: str = ""
+    event: str = ""
+    """The event that acted on it, if one did."""
 
 
 RECORD_TYPES: tuple[type[Record], ...] = (Report, Ruling, Feedback)

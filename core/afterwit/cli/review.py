@@ -1,0 +1,286 @@
+"""review, cluster, outcome and purge."""
+
+import sys
+from typing import Any
+
+import click
+
+from afterwit.cli import console
+from afterwit.cli.lesson_options import (
+    field_options,
+    given_fields,
+    print_change,
+    print_entries,
+    print_receipt,
+    reason_option,
+)
+from afterwit.model.curation import QUEUES, Queue
+from afterwit.model.errors import BadInput
+from afterwit.review.items import Item
+
+_items_argument = click.argument("items", metavar="ID...", nargs=-1, required=True)
+_member_option = click.option(
+    "--member",
+    "members",
+    multiple=True,
+    metavar="ID",
+    help="A proposal's members, in place of those proposed; or the duplicate to keep.",
+)
+
+
+@click.group()
+def review() -> None:
+    """List and decide what waits for a reviewer.
+
+    \b
+    afterwit review list
+    """
+
+
+@review.command("list")
+@click.option("--queue", type=click.Choice(QUEUES), help="Only this queue.")
+@click.option("--limit", type=click.IntRange(1, 10**9), help="At most this many items.")
+@console.json_option
+def list_items(queue: Queue | None, limit: int | None, as_json: bool) -> None:
+    """List the open items, the most urgent queue first.
+
+    \b
+    afterwit review list --queue generalization
+    """
+    with console.progress_bar() as progress:
+        items = console.open_memory().review.items(queue, limit, progress)
+    if as_json:
+        console.print_json({"items": [_as_json(item) for item in items]})
+    elif items:
+        rows = [
+            (item.id, item.queue + " (deferred)" * item.is_deferred, len(item.lessons), item.title)
+            for item in items
+        ]
+        console.print_table(rows, ("Id", "Queue", "Lessons", "About"))
+    else:
+        console.say("Nothing to review.")
+
+
+@review.command()
+@click.argument("item_id", metavar="ID")
+@console.json_option
+def show(item_id: str, as_json: bool) -> None:
+    """Show an item with its lessons and its choices.
+
+    \b
+    afterwit review show group-5d1c07a2be-93f1c4
+    """
+    item = console.open_memory().review.item(item_id)
+    if as_json:
+        console.print_json(_as_json(item))
+        return
+    console.say(f"{item.title}\n", bold=True)
+    console.say(item.why)
+    if item.report:
+        for name in ("query", "note"):
+            if text := getattr(item.report.record, name):
+                console.say(f"{name.capitalize()}: {text}")
+    for change in item.changes:
+        print_change(change)
+    for lesson in item.lessons:
+        console.say(f"\n{lesson.id}  {lesson.record.title}", bold=True)
+        console.say(f"  Cause: {lesson.record.cause}\n  Rule: {lesson.record.rule}")
+    if draft := item.draft:
+        console.say(f"\nDraft: {draft.title}", bold=True)
+        console.say(draft.rule)
+    console.say()
+    verbs = ["approve", "reject", *(f"decide {choice.name}" for choice in item.choices[2:])]
+    rows = [(verb, choice.label) for verb, choice in zip(verbs, item.choices, strict=True)]
+    console.print_table(rows, ("Command", "Does"))
+
+
+@review.command()
+@click.argument("item_id", metavar="ID")
+@field_options
+@_member_option
+@click.option("--query", "queries", multiple=True, help="Try this query too.")
+def preview(
+    item_id: str, members: tuple[str, ...], queries: tuple[str, ...], **options: Any
+) -> None:
+    """Show what recall would return once a proposal is approved.
+
+    \b
+    afterwit review preview group-5d1c07a2be-93f1c4 --rule "Give every network call a deadline."
+    """
+    found = console.open_memory().review.preview(
+        item_id, fields=given_fields(options), members=members or None, queries=queries
+    )
+    console.say(f"{found.parent.title}\n{found.parent.rule}", bold=True)
+    for query in found.queries:
+        console.say(f"\n{query.text}")
+        console.say(f"  Now:   {'; '.join(query.before) or 'nothing'}")
+        console.say(f"  After: {'; '.join(query.after) or 'nothing'}")
+
+
+def _decision_command(name: str, summary: str, example: str) -> click.Command:
+    @review.command(name, help=f"{summary}\n\n\b\nafterwit review {name} {example}")
+    @_items_argument
+    @field_options
+    @_member_option
+    @reason_option
+    @console.json_option
+    def decide(
+        items: tuple[str, ...],
+        members: tuple[str, ...],
+        reason: str,
+        as_json: bool,
+        choice: str = name,
+        **options: Any,
+    ) -> None:
+        service, fields = console.open_memory().review, given_fields(options)
+        if len(items) == 1:
+            receipt = service.decide(
+                items[0], choice, reason=reason, fields=fields, members=members or None
+            )
+        elif fields or members:
+            raise click.UsageError("Fields and members go with one item at a time.")
+        else:
+            receipt = service.decide_all(items, choice, reason=reason)
+        print_receipt(receipt, as_json)
+
+    return decide
+
+
+_decision_command(
+    "approve",
+    "Do what items propose. The fields edit the lesson, or a proposal's parent.",
+    'group-5d1c07a2be-93f1c4 --rule "Give every network call a deadline."',
+)
+_decision_command(
+    "decide",
+    "Take any of the choices that `review show` lists.",
+    'narrow report-0b6e41c9d2-7a10fe --version "python <3.12"',
+).params.insert(0, click.Argument(["choice"]))
+
+
+def _plain_decision_command(name: str, summary: str) -> None:
+    example = f'afterwit review {name} group-5d1c07a2be-93f1c4 --reason "The causes differ"'
+
+    @review.command(name, help=f"{summary}\n\n\b\n{example}")
+    @_items_argument
+    @reason_option
+    @console.json_option
+    def decide(items: tuple[str, ...], reason: str, as_json: bool) -> None:
+        print_receipt(console.open_memory().review.decide_all(items, name, reason=reason), as_json)
+
+
+_plain_decision_command("reject", "Turn down what items propose. A new lesson is retired.")
+_plain_decision_command("defer", "Move items to the end of their queue for a week.")
+
+
+@review.command()
+@click.option("--limit", type=click.IntRange(1, 10**9), default=30, show_default=True)
+@console.json_option
+def log(limit: int, as_json: bool) -> None:
+    """Show who decided what and why, newest first.
+
+    \b
+    afterwit review log --limit 10
+    """
+    print_entries(console.open_memory().review.decisions(limit), as_json)
+
+
+@click.group()
+def cluster() -> None:
+    """Propose and decide generalizations, in JSON.
+
+    \b
+    afterwit cluster propose
+    """
+
+
+@cluster.command()
+@click.option("--threshold", type=float, default=0, metavar="D", help="The largest distance, to 1.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def propose(threshold: float) -> None:
+    """Compare all lessons, and list the groups that may share a rule.
+
+    \b
+    afterwit cluster propose --threshold 0.4
+    """
+    with console.progress_bar() as progress:
+        run = console.open_memory().review.propose_clusters(threshold, progress)
+    console.print_json(run)
+
+
+@cluster.command("review")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def review_cluster() -> None:
+    """Accept, reject or defer a group, from JSON.
+
+    \b
+    echo '{"cluster_key": "group-5d1c07a2be-93f1c4", "decision": "reject",
+           "rationale_code": "causes_differ"}' | afterwit cluster review
+    """
+    console.print_json(console.open_memory().review.review_cluster(console.read_request()))
+
+
+@click.command()
+@click.option("--agent", default="", help="The coding agent that reports it.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def outcome(agent: str) -> None:
+    """Report how a lesson, a recall or a repair turned out, from JSON.
+
+    \b
+    echo '{"target_type": "lesson", "target_id": "lesson_3f9a", "outcome": "confirmed",
+           "evidence_code": "tests_passed"}' | afterwit outcome
+    """
+    request = console.read_request()
+    console.print_json(console.open_memory().review.report_outcome(request, recorded_by=agent))
+
+
+@click.command()
+@click.argument("record_id", metavar="ID")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@console.json_option
+def purge(record_id: str, yes: bool, as_json: bool) -> None:
+    """Erase a record's text for good, such as a leaked secret.
+
+    Records that exist only for it, and parents that quote it, go too. There is no undo.
+
+    \b
+    afterwit purge lesson_3f9a --yes
+    """
+    service = console.open_memory().review
+    if not yes:
+        console.note("This would erase, with no undo:")
+        for stored in service.plan_purge(record_id).records:
+            console.note(f"  {stored.id}  {stored.record.title}")
+        if not sys.stdin.isatty():
+            raise BadInput("Nothing was erased. Add --yes to go ahead.")
+        click.confirm("Erase them?", abort=True, err=True)
+    purged = service.purge(record_id)
+    if as_json:
+        also_in, backups = [each.id for each in purged.also_in], list(map(str, purged.backups))
+        console.print_json({"purged": purged.ids, "also_in": also_in, "backups": backups})
+    else:
+        console.say(purged.message)
+
+
+def _as_json(item: Item) -> dict[str, Any]:
+    draft = item.draft
+    return {
+        "id": item.id,
+        "queue": item.queue,
+        "title": item.title,
+        "why": item.why,
+        "lessons": [
+            {"id": each.id, "source_id": each.record.source_id, "title": each.record.title}
+            for each in item.lessons
+        ],
+        "choices": [choice._asdict() for choice in item.choices],
+        "since": item.since,
+        "scope": item.scope,
+        "deferred": item.is_deferred,
+        "may_decide": item.may_decide,
+        "raised_by": item.raised_by,
+        "draft": draft and {"title": draft.title, "rule": draft.rule},
+        "report": item.report and item.report.record,
+        "changes": item.changes,
+        "suggested_versions": item.suggested_versions,
+    }

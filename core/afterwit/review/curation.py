@@ -1,0 +1,186 @@
+"""Changes to lessons that answer no queue item."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from afterwit.model.changes import Change, Create, Update
+from afterwit.model.errors import BadInput, Refused
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.model.records import Stored, new_id
+from afterwit.review import history
+from afterwit.review.deciding import DONE, write
+from afterwit.review.effects import RESTORED
+from afterwit.review.fields import MAX_LINE, checked
+from afterwit.review.items import Receipt
+from afterwit.review.lineage import is_live, refuse_cycles
+from afterwit.review.queues.desk import counted
+from afterwit.store.store import Store
+
+_STATE_ACTIONS = {"approved": "approve", "retired": "retire", "stale": "mark_stale"}
+
+
+class Curation:
+    """Every change is one commit, and its `Receipt.event` undoes it. Ids may be source ids."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def edit(
+        self, lesson: str | Stored[Lesson], fields: Mapping[str, object], *, reason: str = ""
+    ) -> Receipt:
+        """Pass the lesson as it was read, and a field that changed since is held as a conflict."""
+        base = self._store.resolve(lesson, Lesson) if isinstance(lesson, str) else lesson
+        return self._write([Update(base, checked(fields))], "edit", [base], reason)
+
+    def edit_all(
+        self,
+        lessons: Sequence[str],
+        fields: Mapping[str, object] | None = None,
+        *,
+        add_tags: Sequence[str] = (),
+        remove_tags: Sequence[str] = (),
+        reason: str = "",
+    ) -> Receipt:
+        values, found = checked(fields or {}), self._lessons(lessons)
+        changes = []
+        for lesson in found:
+            tags = [*values.get("tags", lesson.record.tags), *add_tags]
+            kept = checked({"tags": [tag for tag in tags if tag not in remove_tags]})
+            changes.append(Update(lesson, values | kept))
+        return self._write(changes, "edit", found, reason)
+
+    def set_state(
+        self,
+        lessons: Sequence[str],
+        state: Literal["approved", "retired", "stale"],
+        *,
+        reason: str = "",
+    ) -> Receipt:
+        """Approving also brings back a retired, stale or superseded lesson."""
+        if state not in _STATE_ACTIONS:
+            raise BadInput(f"The state must be one of: {', '.join(_STATE_ACTIONS)}.", field="state")
+        found = self._lessons(lessons)
+        fields = RESTORED if state == "approved" else {"state": state}
+        return self._write(
+            [Update(each, fields) for each in found], _STATE_ACTIONS[state], found, reason
+        )
+
+    def supersede(self, lessons: Sequence[str], successor: str, *, reason: str = "") -> Receipt:
+        found, newer = self._lessons(lessons), self._store.resolve(successor, Lesson)
+        fields = {"state": "superseded", "successor": newer.id}
+        with self._store.transaction():
+            changes = [Update(lesson, fields) for lesson in found]
+            receipt = self._write(changes, "supersede", found, reason)
+            _check_replacement(found, newer)
+            return receipt
+
+    def set_parent(self, lessons: Sequence[str], parent: str, *, reason: str = "") -> Receipt:
+        """Puts lessons under a parent, or detaches them when it is empty."""
+        found = self._lessons(lessons)
+        above = self._store.resolve(parent, Lesson) if parent else None
+        changes = [Update(lesson, {"parent": above.id if above else ""}) for lesson in found]
+        if above is None:
+            return self._write(changes, "detach", found, reason)
+        with self._store.transaction():
+            receipt = self._write(changes, "attach", found, reason)
+            _check_replacement(found, above)
+            return receipt
+
+    def link(self, lesson: str, other: str, *, remove: bool = False) -> Receipt:
+        """Relates a lesson to another, or to a failure that it prevents."""
+        first, second = self._store.resolve(lesson, Lesson), self._store.resolve(other)
+        if first.id == second.id:
+            raise BadInput("A lesson cannot be linked to itself.")
+        if isinstance(second.record, Lesson):
+            ends = [(first, "related", second), (second, "related", first)]
+        elif isinstance(second.record, Failure):
+            ends = [(first, "prevents", second), (second, "prevented_by", first)]
+            ends = ends if remove else [min(ends, key=lambda end: end[0].scope == "team")]
+        else:
+            raise BadInput(f"A lesson links to a lesson or a failure, not to a {second.kind}.")
+        changes = []
+        for holder, name, target in ends:
+            ids = getattr(holder.record, name)
+            if remove:
+                changes.append(Update(holder, {name: [key for key in ids if key != target.id]}))
+            elif target.id not in ids and (holder.scope, target.scope) != ("team", "private"):
+                changes.append(Update(holder, {name: [*ids, target.id]}))
+        return self._write(changes, "unlink" if remove else "link", [first], "")
+
+    def lift_exclusion(self, lesson: str, query: str) -> Receipt:
+        """Lets a lesson answer a query again that it was stopped for."""
+        found = self._store.resolve(lesson, Lesson)
+        kept = [other for other in found.record.exclusions if other != query]
+        return self._write([Update(found, {"exclusions": kept})], "lift_exclusion", [found], "")
+
+    def promote(self, failure: str, fields: Mapping[str, object]) -> Receipt:
+        """Makes a proposed, private lesson of a failure. `fields` must hold its rule."""
+        stored = self._store.resolve(failure, Failure)
+        record = stored.record
+        inherited = {
+            "title": record.title[:MAX_LINE] or str(fields.get("rule", ""))[:MAX_LINE],
+            "component": record.component[:MAX_LINE],
+            "error": record.error[:2_000],
+            "tags": record.tags,
+        }
+        values = checked({"rule": "", **inherited, **fields})
+        lesson = Lesson(**values, prevents=(stored.id,), source=record.source)
+        lesson_id = new_id(Lesson)
+        with self._store.transaction():
+            for existing in filter(is_live, self._store.sources(stored.id, "PREVENTS")):
+                raise Refused(
+                    f"That failure has a lesson already: “{existing.record.title}” "
+                    f"({existing.id}). Edit or retire that one."
+                )
+            commit = write(self._store, [Create(lesson_id, lesson)], "promote", "")
+        message = f"Proposed the lesson “{lesson.title}”."
+        return Receipt(message, commit.event, (lesson_id, stored.id), lesson=lesson_id)
+
+    def revisions(self, record: str) -> list[history.Entry]:
+        """A record's history, newest first, with what each step changed."""
+        return history.revisions(self._store, self._store.resolve(record))
+
+    def decisions(self, limit: int = 100) -> list[history.Entry]:
+        """Who decided what and why, newest first."""
+        return history.decisions(self._store, limit)
+
+    def undo(self, event: str, *, reason: str = "") -> Receipt:
+        """Takes an event's id or its start, or the id of a decided item."""
+        store = self._store
+        with store.transaction():
+            commit = store.undo(history.event_meant(store, event), reason=reason)
+            refuse_cycles(store, (key for key in commit.changed if key.startswith(Lesson.kind)))
+        return Receipt("Undone.", commit.event, commit.changed, is_waiting=bool(commit.held))
+
+    def _lessons(self, references: Iterable[str]) -> list[Stored[Lesson]]:
+        found = (self._store.resolve(reference, Lesson) for reference in references)
+        if lessons := list({lesson.id: lesson for lesson in found}.values()):
+            return lessons
+        raise BadInput("Name at least one lesson.")
+
+    def _write(
+        self,
+        changes: Sequence[Change],
+        action: str,
+        lessons: Sequence[Stored[Lesson]],
+        reason: str,
+    ) -> Receipt:
+        commit = write(self._store, changes, action, reason)
+        what = counted(len(lessons), "lesson") if lessons[1:] else f"“{lessons[0].record.title}”"
+        message = (
+            f"{DONE[action]}: {what}."
+            if commit.event
+            else "Nothing changed: it is like that already."
+        )
+        if commit.held:
+            message = "Your change waits for a reviewer, in the conflict queue."
+        return Receipt(message, commit.event, commit.changed, is_waiting=bool(commit.held))
+
+
+def _check_replacement(lessons: Sequence[Stored[Lesson]], stand_in: Stored[Lesson]) -> None:
+    """After the write, since a cycle is the more telling refusal."""
+    title = stand_in.record.title
+    if not is_live(stand_in):
+        raise Refused(f"“{title}” is {stand_in.record.state}. Approve it first.")
+    if stand_in.scope == "private" and any(lesson.scope == "team" for lesson in lessons):
+        raise Refused(f"“{title}” is private, so the team would not see it. Share it first.")

@@ -1,0 +1,192 @@
+"""What each choice changes."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import msgspec
+
+from afterwit.model.changes import Change, Create, Update
+from afterwit.model.errors import BadInput, Refused
+from afterwit.model.kinds import REMOVED, Fields, plain
+from afterwit.model.nodes import Lesson, LessonState
+from afterwit.model.records import Stored, derived_id
+from afterwit.review.fields import APPLICABILITY
+from afterwit.review.items import Answer, ChoiceName, Item
+from afterwit.review.lineage import PARENT_SOURCE, is_live, parent_among, top_of
+from afterwit.review.queues.stale import SHELF_LIFE
+from afterwit.store.store import Store
+
+type Effect = Callable[[Store, Item, Answer], list[Change]]
+
+RESTORED = {"state": "approved", "successor": ""}
+TAKES_FIELDS = frozenset({"accept", "generalize", "narrow", "rewrite", "renew", "apply_edit"})
+TAKES_MEMBERS = frozenset({"generalize", "merge", "restore"})
+
+
+def parent_for(item: Item, answer: Answer) -> Lesson:
+    return msgspec.structs.replace(item.draft_for(answer.members), **answer.fields)
+
+
+def _generalize(store: Store, item: Item, answer: Answer) -> list[Change]:
+    check_family(store, answer.members, item)
+    joined, parent = parent_among(answer.members), parent_for(item, answer)
+    source = PARENT_SOURCE + (f", drafted by {answer.drafted_by}" if answer.drafted_by else "")
+    if joined:
+        credit = {"source": source} if answer.drafted_by else {}
+        first: Change = Update(joined, {**answer.fields, **credit})
+        parent_id = joined.id
+    else:
+        # Derived, so that two reviewers who approve the same item make one parent.
+        ids = (derived_id(Lesson, item.id, str(number)) for number in count())
+        parent_id = next(key for key in ids if not (store.get(key) or store.gone([key])))
+        is_imported = all(member.record.origin == "imported" for member in answer.members)
+        origin = "imported" if is_imported else "reported"
+        parent = msgspec.structs.replace(parent, state="approved", source=source, origin=origin)
+        first = Create(parent_id, parent)
+    children = [member for member in answer.members if member.id != parent_id]
+    return [first, *(Update(child, {"parent": parent_id}) for child in children)]
+
+
+def check_family(
+    store: Store, members: tuple[Stored[Lesson], ...], item: Item | None = None
+) -> None:
+    if len(members) < 2:
+        raise BadInput("A generalization needs two lessons or more. Add one.", field="members")
+    if len({member.scope for member in members} | ({item.scope} if item else set())) > 1:
+        raise Refused(
+            "One parent cannot join private and shared lessons, since it would publish the "
+            "private text. Share the private ones first, or drop them."
+        )
+    for member in members:
+        title = member.record.title
+        if not is_live(member):
+            raise Refused(f"“{title}” is {member.record.state}. Restore it first, or drop it.")
+        if (top := top_of(store, member)) is not member:
+            raise Refused(f"“{title}” has a parent. Use that ({top.id}), or detach it first.")
+
+
+def _merge(store: Store, item: Item, answer: Answer) -> list[Change]:
+    kept = _kept(item, answer)
+    others = [lesson for lesson in item.lessons if lesson.id != kept.id]
+    if kept.scope == "private" and any(other.scope == "team" for other in others):
+        raise Refused("A private lesson cannot replace a shared one. Share it first.")
+    alike = [kept, *(other for other in others if other.scope == kept.scope)]
+    tags = tuple(dict.fromkeys(tag for lesson in alike for tag in lesson.record.tags))
+    superseded = {"state": "superseded", "successor": kept.id}
+    return [Update(kept, {"tags": tags}), *(Update(other, superseded) for other in others)]
+
+
+def _restore(store: Store, item: Item, answer: Answer) -> list[Change]:
+    kept = _kept(item, answer)
+    in_cycle = kept.record.parent in {lesson.id for lesson in item.lessons}
+    return [Update(kept, RESTORED | ({"parent": ""} if in_cycle else {}))]
+
+
+def _kept(item: Item, answer: Answer) -> Stored[Lesson]:
+    if answer.members[0].id not in {lesson.id for lesson in item.lessons}:
+        raise BadInput("The lesson to keep must be one of the item’s lessons.", field="members")
+    return answer.members[0]
+
+
+def _retire(store: Store, item: Item, answer: Answer) -> list[Change]:
+    links = {"parent": "", "successor": ""} if len(item.lessons) > 1 else {}
+    return [Update(lesson, {"state": "retired", **links}) for lesson in item.lessons]
+
+
+def _to_state(state: LessonState) -> Effect:
+    return lambda _, item, answer: [Update(item.lessons[0], {**answer.fields, "state": state})]
+
+
+def _exclude(store: Store, item: Item, answer: Answer) -> list[Change]:
+    assert item.report is not None
+    exclusions = dict.fromkeys([*item.lessons[0].record.exclusions, item.report.record.query])
+    return [Update(item.lessons[0], {"exclusions": tuple(exclusions)})]
+
+
+def _narrow(store: Store, item: Item, answer: Answer) -> list[Change]:
+    suggested = {"versions": dict(item.suggested_versions)} if item.suggested_versions else {}
+    fields = suggested | dict(answer.fields)
+    lesson = item.lessons[0]
+    if all(fields.get(n, value := getattr(lesson.record, n)) == value for n in APPLICABILITY):
+        raise BadInput(f"To narrow a lesson, change one of: {', '.join(APPLICABILITY)}.")
+    return [Update(lesson, fields)]
+
+
+def _rewrite(store: Store, item: Item, answer: Answer) -> list[Change]:
+    lesson = item.lessons[0]
+    if all(getattr(lesson.record, name) == value for name, value in answer.fields.items()):
+        raise BadInput("To rewrite a lesson, change at least one of its fields.")
+    if item.queue == "new":
+        return _to_state("approved")(store, item, answer)
+    return _renew(store, item, answer) if item.queue == "stale" else [Update(lesson, answer.fields)]
+
+
+def _renew(store: Store, item: Item, answer: Answer) -> list[Change]:
+    fields = dict(answer.fields)
+    if fields.get("review_at", 0) in (0, item.lessons[0].record.review_at):
+        fields["review_at"] = store.now() + SHELF_LIFE
+    return [Update(item.lessons[0], fields)]
+
+
+def _settle(*, apply: bool) -> Effect:
+    def effect(store: Store, item: Item, answer: Answer) -> list[Change]:
+        assert item.edit is not None
+        fields = {**item.edit.fields, **answer.fields} if apply else {}
+        return [Update([*item.lessons, *item.evidence][0], fields, settles=(item.edit.event,))]
+
+    return effect
+
+
+def _side_with(index: int) -> Effect:
+    def effect(store: Store, item: Item, answer: Answer) -> list[Change]:
+        winner, loser = (_event_of(store, item.evidence[side].id) for side in (index, 1 - index))
+        # Not all that the events touched: either may have decided many items at once.
+        weighed = store.get_many({key for r in item.evidence for key in r.record.lessons})
+        parents = store.get_many({lesson.record.parent for lesson in weighed.values()})
+        changes: list[Change] = []
+        for stored in [*item.evidence, *(weighed | parents).values()]:
+            held = [edit for edit in store.held(stored.id) if edit.event in (winner, loser)]
+            fields = _reversal(store, stored, loser)
+            for edit in held:
+                fields |= edit.fields if edit.event == winner else {}
+            changes.append(Update(stored, fields, settles=tuple(edit.event for edit in held)))
+        return changes
+
+    return effect
+
+
+def _event_of(store: Store, ruling_id: str) -> str:
+    return store.history(ruling_id)[0].event
+
+
+def _reversal(store: Store, stored: Stored[Any], event_id: str) -> Fields:
+    """Takes back what an event did to a record, but for what has changed again since."""
+    for step in store.history(stored.id):
+        if step.event == event_id and step.is_creation:
+            return {REMOVED: True}
+        if step.event == event_id:
+            now = {name: plain(getattr(stored.record, name, False)) for name in step.after}
+            return {name: step.before[name] for name in step.after if now[name] == step.after[name]}
+    return {}
+
+
+EFFECTS: dict[ChoiceName, Effect] = {
+    "accept": _to_state("approved"),
+    "generalize": _generalize,
+    "merge": _merge,
+    "retire": _retire,
+    "mark_stale": _to_state("stale"),
+    "mark_superseded": _to_state("superseded"),
+    "exclude": _exclude,
+    "narrow": _narrow,
+    "rewrite": _rewrite,
+    "restore": _restore,
+    "renew": _renew,
+    "apply_edit": _settle(apply=True),
+    "discard_edit": _settle(apply=False),
+    "keep_first": _side_with(0),
+    "keep_second": _side_with(1),
+    "dismiss": lambda *_: [],
+    "defer": lambda *_: [],
+}

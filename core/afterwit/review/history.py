@@ -1,0 +1,128 @@
+"""Who changed or decided what, and why."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from afterwit.model.authority import may_decide
+from afterwit.model.changes import Revision
+from afterwit.model.curation import Ruling
+from afterwit.model.errors import BadInput, NotFound
+from afterwit.model.events import DECISION
+from afterwit.model.nodes import Lesson
+from afterwit.model.records import Stored, kind_of
+from afterwit.review.deciding import DONE, is_item_id
+from afterwit.review.diffs import FieldChange
+from afterwit.store.store import Store
+
+_SHORTEST_PREFIX = 6
+_NAMED = 8
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    event: str
+    at: float
+    by: str
+    action: str
+    reason: str
+    is_undone: bool
+    can_undo: bool
+    lessons: dict[str, str] = {}
+    """Those that a decision was about: the titles, for the first ones that are here, by id."""
+    changes: tuple[FieldChange, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        done = DONE.get(self.action) or self.action.replace("_", " ").capitalize()
+        title = next(filter(None, self.lessons.values()), "")
+        more = f" and {len(self.lessons) - 1:,} more" if len(self.lessons) > 1 else ""
+        return f"{done}: “{title}”{more}" if title else done
+
+
+def revisions(store: Store, stored: Stored[Any]) -> list[Entry]:
+    steps = store.history(stored.id)
+    undone = _undone(steps)
+    return [
+        Entry(
+            event=step.event,
+            at=step.at,
+            by=store.name_of(step.author),
+            action=step.action,
+            reason=step.reason,
+            is_undone=step.event in undone,
+            can_undo=step.event not in undone and bool(step.after) and not step.is_creation,
+            changes=_changes(step),
+        )
+        for step in reversed(steps)
+    ]
+
+
+def decisions(store: Store, limit: int) -> list[Entry]:
+    # A decision over both scopes is two events with one author, clock and time.
+    rows = store.database.query(
+        "SELECT max(id) FROM events WHERE type = ? AND role IS NOT NULL "
+        "GROUP BY author, clock, time ORDER BY time DESC, clock DESC LIMIT ?",
+        (DECISION, limit),
+    )
+    return [entry for (event_id,) in rows if (entry := _decision(store, event_id))]
+
+
+def event_meant(store: Store, reference: str) -> str:
+    reference = reference.encode(errors="replace").decode().strip()
+    if is_item_id(reference):
+        rulings = list(store.all(Ruling, "body ->> 'item' = ?", reference))
+        if not rulings:
+            raise NotFound(f"No decision on {reference} stands, so there is nothing to undo.")
+        return rulings[-1].revision
+    if len(reference) < _SHORTEST_PREFIX:
+        raise BadInput(f"Give at least {_SHORTEST_PREFIX} characters of the change’s id.")
+    sql = "SELECT id FROM events WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2"
+    rows = store.database.query(sql, (reference,))
+    if len(rows) > 1:
+        raise BadInput("Several changes have an id that starts like that. Give more of it.")
+    return str(rows[0][0]) if rows else reference
+
+
+def _decision(store: Store, event_id: str) -> Entry | None:
+    event = store.log.get(event_id)
+    assert event is not None
+    for part in event.parts:
+        steps = store.history(part.subject)
+        if step := next((step for step in steps if step.event == event_id), None):
+            break
+    else:
+        return None  # all of it was purged or refused
+    ids = [part.subject for part in event.parts if kind_of(part.subject) == Lesson.kind]
+    for part in event.parts:
+        if kind_of(part.subject) == Ruling.kind:
+            ids += (
+                key for s in store.history(part.subject)[:1] for key in s.after.get("lessons", ())
+            )
+    ids = list(dict.fromkeys(ids))
+    named = store.get_many(ids[:_NAMED])
+    return Entry(
+        event=event_id,
+        at=step.at,
+        by=store.name_of(step.author),
+        action=step.action,
+        reason=step.reason,
+        is_undone=event_id in _undone(steps),
+        can_undo=event_id not in _undone(steps) and may_decide(store.standing(step.scope)),
+        lessons={key: named[key].record.title if key in named else "" for key in ids},
+    )
+
+
+def _undone(steps: Sequence[Revision]) -> set[str]:
+    """An undo that was itself undone does not count."""
+    undone: set[str] = set()
+    for step in reversed(steps):
+        if step.undoes and step.event not in undone:
+            undone.add(step.undoes)
+    return undone
+
+
+def _changes(step: Revision) -> tuple[FieldChange, ...]:
+    if step.is_creation:
+        return ()
+    return tuple(FieldChange.of(name, step.before[name], step.after[name]) for name in step.after)

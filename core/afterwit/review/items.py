@@ -1,0 +1,139 @@
+"""What waits for a reviewer, and what they can answer."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from afterwit.model.changes import HeldEdit
+from afterwit.model.curation import Queue, Report
+from afterwit.model.nodes import Lesson
+from afterwit.model.records import Scope, Stored
+from afterwit.review.diffs import FieldChange
+from afterwit.review.lineage import parent_among
+from afterwit.review.proposals.drafting import draft_parent
+
+type ChoiceName = Literal[
+    "accept",
+    "generalize",
+    "merge",
+    "retire",
+    "mark_stale",
+    "mark_superseded",
+    "exclude",
+    "narrow",
+    "rewrite",
+    "restore",
+    "renew",
+    "apply_edit",
+    "discard_edit",
+    "keep_first",
+    "keep_second",
+    "dismiss",
+    "defer",
+]
+
+SUBJECT_CHARACTERS = 10
+
+
+class Choice(NamedTuple):
+    name: ChoiceName
+    label: str
+
+
+RETIRE = Choice("retire", "Retire the lesson")
+MARK_STALE = Choice("mark_stale", "Mark stale")
+NARROW = Choice("narrow", "Narrow where it applies")
+REWRITE = Choice("rewrite", "Rewrite it")
+DEFER = Choice("defer", "Defer")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Item:
+    """An open question. Its id changes with its lessons, so a decision is on what was shown."""
+
+    id: str
+    queue: Queue
+    title: str
+    why: str
+    lessons: tuple[Stored[Lesson], ...]
+    choices: tuple[Choice, ...]
+    """Approving means the first, and rejecting the second."""
+    since: float
+    scope: Scope
+    may_decide: bool = True
+    may_withdraw: bool = False
+    """It is this person's own edit, which they may discard though they may not decide."""
+    is_deferred: bool = False
+    raised_by: str = ""
+    """A person's name; empty when Afterwit raised it."""
+    themes: tuple[str, ...] = ()
+    """The words that a proposal's members share."""
+    similarity: float = 0
+    """From 0 to 1, of the two closest members of a proposal or a set of duplicates."""
+    report: Stored[Report] | None = None
+    edit: HeldEdit | None = None
+    changes: tuple[FieldChange, ...] = ()
+    """What applying the held edit would change."""
+    evidence: tuple[Stored[Any], ...] = ()
+    """The outcomes, failures or opposite rulings that raised it."""
+    suggested_versions: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def draft(self) -> Lesson | None:
+        """The parent that approving a generalization makes, unless the reviewer edits it."""
+        return self.draft_for(self.lessons) if self.queue == "generalization" else None
+
+    def draft_for(self, members: Sequence[Stored[Lesson]]) -> Lesson:
+        """The draft for other members. A parent among them keeps its text, and the rest join it."""
+        if joined := parent_among(members):
+            return joined.record
+        has_all = {member.id for member in members} >= {lesson.id for lesson in self.lessons}
+        return draft_parent([member.record for member in members], self.themes if has_all else ())
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """What a reviewer adds to a choice."""
+
+    fields: Mapping[str, object]
+    members: tuple[Stored[Lesson], ...]
+    drafted_by: str
+
+
+class Receipt(NamedTuple):
+    message: str
+    event: str
+    """What `undo` takes. Empty when nothing changed."""
+    changed: tuple[str, ...] = ()
+    is_waiting: bool = False
+    """It is in a queue, and takes effect when a reviewer agrees."""
+    lesson: str = ""
+    """The parent or the promoted lesson, if it made one."""
+
+
+def item_id(kind: str, subject: str, lessons: Iterable[Stored[Lesson]], *facts: object) -> str:
+    """The same on every member's machine: what it is about, then a stamp of what was shown."""
+    shown = [
+        [lesson.id, *(getattr(lesson.record, name) for name in Lesson.authored)]
+        for lesson in sorted(lessons, key=lambda lesson: lesson.id)
+    ]
+    return f"{kind}-{subject}-{digest_of([shown, facts])[:6]}"
+
+
+def subject_of(*ids: str) -> str:
+    """For one record, the start of its id, by which it can be looked up."""
+    if len(ids) == 1:
+        return ids[0].partition("_")[2][:SUBJECT_CHARACTERS]
+    return digest_of(sorted(ids))[:SUBJECT_CHARACTERS]
+
+
+def key_of(item: str) -> str:
+    """An item's id without its stamp."""
+    return item.rpartition("-")[0]
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()

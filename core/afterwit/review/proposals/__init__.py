@@ -1,0 +1,1 @@
+"""Finding lessons that share a rule, or that are the same lesson."""

@@ -1,0 +1,87 @@
+"""How much of one lesson's wording finds an equal or a related word in another's."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from afterwit.model.nodes import Lesson
+from afterwit.review.proposals.meaning import Embed
+from afterwit.review.proposals.neighbours import Indexes, Vectors, unit
+from afterwit.review.proposals.wording import MAX_TERMS, terms_of
+
+# Rarer words match only themselves, which bounds the cost of embedding and the table's size.
+_EMBEDDED_WORDS = 3_000
+_UNRELATED_BELOW = 0.15
+# Imagined further lessons, so that a small store does not take every shared word for common.
+_SMOOTHING = 20
+_RANDOM_DIMENSIONS = 384
+_FULL = 255
+
+
+class Alignment:
+    def __init__(self, lessons: Sequence[Lesson], embed: Embed | None) -> None:
+        terms = [terms_of(lesson) for lesson in lessons]
+        frequency = Counter(stem for own in terms for stem in own)
+        stems = sorted(frequency, key=lambda stem: (-frequency[stem], stem))
+        number = {stem: index for index, stem in enumerate(stems)}
+        rarity = np.log((len(lessons) + _SMOOTHING) / np.array([*map(frequency.get, stems), 1.0]))
+
+        self._padding = len(stems)
+        self._terms = np.full((len(lessons), MAX_TERMS), self._padding, np.intp)
+        self._weights = np.zeros((len(lessons), MAX_TERMS), np.float32)
+        spelling: dict[str, tuple[str, float]] = {}
+        for row, own in enumerate(terms):
+            self._terms[row, : len(own)] = [number[stem] for stem in own]
+            self._weights[row, : len(own)] = [weight for _, weight in own.values()]
+            spelling.update(own)
+        self._weights *= rarity[self._terms]
+        self._weights /= np.maximum(self._weights.sum(axis=1, keepdims=True), 1e-9)
+
+        words = [spelling[stem][0] for stem in stems[:_EMBEDDED_WORDS]]
+        self._related = np.zeros((len(words), len(words)), np.uint8)
+        noise = np.random.default_rng(0).standard_normal((_EMBEDDED_WORDS, _RANDOM_DIMENSIONS))
+        self._vectors = unit(noise.astype(np.float32))
+        if embed and words:
+            vectors = embed(words)
+            self._vectors = unit(vectors - vectors.sum(axis=0) / (len(words) + 1))
+            related = (self._vectors @ self._vectors.T - _UNRELATED_BELOW) / (1 - _UNRELATED_BELOW)
+            self._related = (np.clip(related, 0, 1) * _FULL).astype(np.uint8)
+
+    def summaries(self) -> Vectors:
+        """One vector a lesson, good enough to choose the pairs that are worth aligning."""
+        known = len(self._related)
+        weights = self._weights * (self._terms < known)
+        terms = np.where(self._terms < known, self._terms, 0)
+        return unit(np.stack([w @ self._vectors[t] for w, t in zip(weights, terms, strict=True)]))
+
+    def scores(self, first: Indexes, second: Indexes) -> Vectors:
+        """From 0 to 1 for each pair: the geometric mean of how well each covers the other."""
+        covering, covered = np.concatenate([first, second]), np.concatenate([second, first])
+        order = np.argsort(covering, kind="stable")
+        starts = np.searchsorted(covering[order], np.arange(len(self._terms) + 1))
+        shares = np.zeros(len(covering), np.float32)
+        known = len(self._related)
+        matches = np.zeros(self._padding + 1, np.uint8)
+        for row, terms in enumerate(self._terms):
+            pairs = order[starts[row] : starts[row + 1]]
+            matches[:known] = self._related[terms[terms < known]].max(axis=0, initial=0)
+            matches[terms] = _FULL
+            others = covered[pairs]
+            shares[pairs] = (matches[self._terms[others]] * self._weights[others]).sum(axis=1)
+            matches[terms] = 0
+        return np.sqrt(shares[: len(first)] * shares[len(first) :]) / np.float32(_FULL)
+
+    def shared_terms(self, first: int, second: int, limit: int) -> tuple[int, ...]:
+        """Positions among the first lesson's terms of the most telling ones that both have."""
+        theirs = dict(
+            zip(self._terms[second].tolist(), self._weights[second].tolist(), strict=True)
+        )
+        own = zip(self._terms[first].tolist(), self._weights[first].tolist(), strict=True)
+        shared = [
+            # Terms come in the order of the fields, so earlier ones are from the rule or cause.
+            (weight * theirs[term] / (MAX_TERMS / 4 + position), position)
+            for position, (term, weight) in enumerate(own)
+            if weight and term in theirs
+        ]
+        return tuple(position for _, position in sorted(shared, reverse=True)[:limit])

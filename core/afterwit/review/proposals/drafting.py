@@ -1,0 +1,67 @@
+"""A first merged lesson, put together offline from its members' own sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from afterwit.model.nodes import Lesson
+from afterwit.review.proposals.wording import squeezed, terms_of, tool_mentions
+
+_TITLE_TECHNOLOGIES = 3
+
+
+def draft_parent(members: Sequence[Lesson], themes: Sequence[str] = ()) -> Lesson:
+    """Leads each field with the member that says it most generally, and invents nothing."""
+    technologies = _distinct(member.component for member in members)
+    return Lesson(
+        title=_title(members, technologies, themes),
+        rule=_merged(members, "rule"),
+        cause=_merged(members, "cause"),
+        prevention=_merged(members, "prevention"),
+        verification=_merged(members, "verification"),
+        component=technologies[0] if len(technologies) == 1 else "",
+        tags=tuple(tag for tag in members[0].tags if all(tag in m.tags for m in members)),
+    )
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _title(members: Sequence[Lesson], technologies: list[str], themes: Sequence[str]) -> str:
+    lead = _most_general_first(members, "title")[0]
+    if len(technologies) < 2:
+        return lead.title
+    named = technologies[:_TITLE_TECHNOLOGIES]
+    if len(technologies) > len(named):
+        named.append("more")
+    if themes and tool_mentions(lead.title, lead):
+        return f"One rule on {listed(themes[:2])} ({listed(named)})"
+    return f"{lead.title} ({listed(named)})"
+
+
+def _merged(members: Sequence[Lesson], name: str) -> str:
+    several = len(_distinct(member.component for member in members)) > 1
+    lines: dict[str, str] = {}
+    for member in _most_general_first(members, name):
+        text = getattr(member, name).strip()
+        is_specific = bool(lines) or tool_mentions(text, member) > 0
+        label = f"{member.component}: " if several and member.component and is_specific else ""
+        if text:
+            lines.setdefault(squeezed(text), label + text)
+    return "\n".join(lines.values())
+
+
+def _most_general_first(members: Sequence[Lesson], name: str) -> list[Lesson]:
+    """Fewest mentions of tools first, and then most words that the other members have too."""
+    use = Counter(stem for member in members for stem in terms_of(member))
+
+    def specificity(member: Lesson) -> tuple[int, float]:
+        text = getattr(member, name)
+        stems = terms_of(Lesson(rule=text, component=member.component))
+        return tool_mentions(text, member), -sum(use[stem] for stem in stems) / (len(stems) + 1)
+
+    return sorted(members, key=specificity)
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list({text.casefold(): text for text in texts if text}.values())

@@ -1,0 +1,50 @@
+"""The vectors that lessons are compared by. They are those of the search index."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import batched
+
+import numpy as np
+
+from afterwit.model.errors import Failed
+from afterwit.model.progress import Progress
+from afterwit.review.proposals.neighbours import Vectors
+from afterwit.search.service import Finder
+
+type Embed = Callable[[Sequence[str]], Vectors]
+
+_VIEWS = ("rule", "cause", "error", "component")
+_BATCH = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """Unit vectors, a row for each lesson."""
+
+    rules: Vectors
+    causes: Vectors
+    errors: Vectors
+    components: Vectors
+    embed: Embed
+
+
+def meaning_of(finder: Finder, ids: Sequence[str], progress: Progress) -> Meaning | None:
+    """None without a working model."""
+    views: dict[str, list[Vectors]] = {view: [] for view in _VIEWS}
+    for number, batch in enumerate(batched(ids, _BATCH)):
+        progress("Reading lessons", number * _BATCH, len(ids))
+        for view, parts in views.items():
+            found = finder.lesson_vectors(view, batch)
+            if found is None or not found[0]:
+                return None
+            # Another process may have removed a lesson meanwhile.
+            by_id, missing = dict(zip(*found, strict=True)), np.zeros_like(found[1][0])
+            parts.append(np.stack([by_id.get(key, missing) for key in batch]))
+
+    def embed(texts: Sequence[str]) -> Vectors:
+        if (vectors := finder.embed(texts)) is None:
+            raise Failed("The embedding model went missing. Run `afterwit adapters install`.")
+        return vectors
+
+    rules, causes, errors, components = (np.concatenate(parts) for parts in views.values())
+    return Meaning(rules, causes, errors, components, embed)

@@ -1,0 +1,129 @@
+"""Proposed generalizations, and duplicates."""
+
+from collections.abc import Iterator, Mapping
+
+from afterwit.model.nodes import Lesson
+from afterwit.model.records import Stored
+from afterwit.review.items import DEFER, Choice, Item, item_id, subject_of
+from afterwit.review.lineage import is_live, is_parent, parent_among, top_of
+from afterwit.review.proposals.drafting import listed
+from afterwit.review.proposals.grouping import STRONG, Group, group
+from afterwit.review.proposals.links import Link, Relation
+from afterwit.review.proposals.wording import terms_of
+from afterwit.review.queues.desk import Desk, scope_of
+
+type Lessons = Mapping[str, Stored[Lesson]]
+
+_LESSONS_A_PROPOSAL = 3
+_THEMES = 4
+_GENERALIZE = (Choice("generalize", "Approve"), Choice("dismiss", "Reject"), DEFER)
+_MERGE = (
+    Choice("merge", "Keep one"),
+    Choice("dismiss", "They differ"),
+    Choice("generalize", "Generalize instead"),
+    DEFER,
+)
+
+
+def generalizations(desk: Desk) -> Iterator[Item]:
+    """Strongest first. Groups form without regard to rulings, so none takes a rejected one's place."""
+    lessons, links = _live_links(desk, "shared_rule")
+    apart = {frozenset((x.first, x.second)) for x in desk.links if x.relation != "shared_rule"}
+    # A parent made of private and shared lessons would publish the private ones' text.
+    within_scope = [x for x in links if lessons[x.first].scope == lessons[x.second].scope]
+    groups = group(within_scope, apart)[: max(1, count_live(desk) // _LESSONS_A_PROPOSAL)]
+    raised = set()
+    for found in groups:
+        tops = {top.id: top for key in found.members if (top := top_of(desk.store, lessons[key]))}
+        subject = subject_of(*tops)
+        if len(tops) < 2 or subject in raised or _was_weighed(desk, found.members, list(tops)):
+            continue
+        raised.add(subject)
+        members = tuple(sorted(tops.values(), key=lambda m: (not is_parent(m), m.created_at, m.id)))
+        themes = _themes(found, lessons)
+        yield Item(
+            id=item_id("group", subject, members),
+            queue="generalization",
+            title=listed(themes[:3]).capitalize() or members[0].record.title,
+            why=_why_together(found, members, themes),
+            lessons=members,
+            choices=_GENERALIZE,
+            since=max(member.created_at for member in members),
+            scope=scope_of(members),
+            themes=themes,
+            similarity=found.score,
+        )
+
+
+def duplicates(desk: Desk) -> Iterator[Item]:
+    lessons, links = _live_links(desk, "duplicate")
+    mixed = [x for x in links if lessons[x.first].scope != lessons[x.second].scope]
+    within_scope = [x for x in links if lessons[x.first].scope == lessons[x.second].scope]
+    # A private copy is asked about on its own, so the team's items are the same for everyone.
+    for found in [*group(within_scope), *(Group((x.first, x.second), (x,)) for x in mixed)]:
+        members = tuple(sorted((lessons[key] for key in found.members), key=_best_first))
+        if desk.was_weighed("duplicate", found.members):
+            continue
+        yield Item(
+            id=item_id("duplicate", subject_of(*found.members), members),
+            queue="duplicate",
+            title=members[0].record.title,
+            why=f"These {len(members)} lessons give the same rule in nearly the same words. "
+            "The one that is kept supersedes the rest.",
+            lessons=members,
+            choices=_MERGE,
+            since=max(member.created_at for member in members),
+            scope=scope_of(members),
+            similarity=found.score,
+        )
+
+
+def count_live(desk: Desk) -> int:
+    sql = "SELECT count(*) FROM records WHERE kind = 'lesson' AND state IN ('proposed', 'approved')"
+    return int(desk.store.database.value(sql))
+
+
+def _was_weighed(desk: Desk, members: tuple[str, ...], tops: list[str]) -> bool:
+    return desk.was_weighed("generalization", members) or desk.was_weighed("generalization", tops)
+
+
+def _live_links(desk: Desk, relation: Relation) -> tuple[Lessons, list[Link]]:
+    links = [link for link in desk.links if link.relation == relation]
+    ends = desk.lessons(list({end for link in links for end in (link.first, link.second)}))
+    live = {lesson.id: lesson for lesson in ends if is_live(lesson)}
+    return live, [link for link in links if link.first in live and link.second in live]
+
+
+def _best_first(lesson: Stored[Lesson]) -> tuple[bool, bool, bool, float, str]:
+    record = lesson.record
+    weaknesses = (lesson.scope != "team", record.state != "approved", record.check is None)
+    return (*weaknesses, lesson.created_at, lesson.id)
+
+
+def _themes(found: Group, lessons: Lessons) -> tuple[str, ...]:
+    """The most telling shared words; those that most members have come first."""
+    terms = {key: terms_of(lessons[key].record) for key in found.members}
+    words: dict[str, str] = {}
+    for link in found.links:
+        own = list(terms[link.first].items())
+        for position in link.terms:
+            if position < len(own):
+                stem, (word, _) = own[position]
+                words.setdefault(stem, word)
+    ranked = sorted(words, key=lambda stem: -sum(stem in each for each in terms.values()))
+    return tuple(words[stem] for stem in ranked[:_THEMES])
+
+
+def _why_together(
+    found: Group, members: tuple[Stored[Lesson], ...], themes: tuple[str, ...]
+) -> str:
+    technologies = list(dict.fromkeys(m.record.component for m in members if m.record.component))
+    strength = "close" if found.score >= STRONG else "loosely related"
+    sentences = [f"With tool names taken out, their causes and rules are {strength}."]
+    if themes:
+        sentences.append(f"They speak of {listed([f'“{theme}”' for theme in themes])}.")
+    if len(technologies) > 1:
+        sentences.append(f"They span {listed(technologies)}.")
+    if parent_among(members):
+        sentences.append("The first is a parent already, which the others would join.")
+    return " ".join(sentences)

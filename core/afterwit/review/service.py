@@ -1,0 +1,205 @@
+"""The review queues, and all that people decide about lessons."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from afterwit.model.curation import QUEUES, Claim, Queue, Report
+from afterwit.model.errors import BadInput, Refused
+from afterwit.model.nodes import Lesson
+from afterwit.model.progress import Progress, no_progress
+from afterwit.model.requests import parse_request
+from afterwit.review import clusters, deciding
+from afterwit.review.clusters import ClusterReview, ClusterRun
+from afterwit.review.curation import Curation
+from afterwit.review.effects import check_family
+from afterwit.review.fields import checked
+from afterwit.review.items import Answer, Item, Receipt, key_of
+from afterwit.review.outcomes import OutcomeAnswer, OutcomeRequest, answer_about, record_outcome
+from afterwit.review.preview import Preview, preview_parent
+from afterwit.review.proposals.catalogue import Catalogue
+from afterwit.review.purging import Purged, PurgePlan, plan_purge
+from afterwit.review.queues.backlog import Backlog
+from afterwit.review.queues.desk import Desk
+from afterwit.review.queues.groups import count_live
+from afterwit.review.queues.reports import report_item
+from afterwit.review.reporting import file_report
+from afterwit.search.service import Finder
+from afterwit.store.store import Store
+
+# Lessons come due with time alone, so an unchanged store's queues are read again this often.
+_FRESH_SECONDS = 600
+
+
+class Review(Curation):
+    def __init__(self, store: Store, finder: Finder) -> None:
+        super().__init__(store)
+        self._finder = finder
+        self._catalogue = Catalogue(store, finder)
+        self._latest: tuple[object, Backlog] | None = None
+
+    def items(
+        self,
+        queue: Queue | None = None,
+        limit: int | None = None,
+        progress: Progress = no_progress,
+    ) -> list[Item]:
+        """Open items, the most urgent queue first. Deferred ones end their queue."""
+        if queue is not None and queue not in QUEUES:
+            raise BadInput(f"The queue must be one of: {', '.join(QUEUES)}.", field="queue")
+        return self._backlog(progress).items(queue, limit)
+
+    def counts(self) -> dict[Queue, int]:
+        """Open items in each queue, without the deferred ones."""
+        return self._backlog().counts()
+
+    def item(self, item: str) -> Item:
+        """By its id, or by that of a lesson which has one open item."""
+        return deciding.find(self._backlog(), item)
+
+    def decide(
+        self,
+        item: str,
+        choice: str,
+        *,
+        reason: str = "",
+        fields: Mapping[str, object] | None = None,
+        members: Sequence[str] | None = None,
+        drafted_by: str = "",
+    ) -> Receipt:
+        """`choice` is "approve", "reject" or the name of one of the item's choices.
+
+        `fields` edit the lesson or the new parent. `members` replace a proposal's, or name the
+        duplicate to keep. `drafted_by` names the model that wrote the parent's text.
+        """
+        self._backlog()  # the slow part, before the write lock is taken
+        with self._store.transaction():
+            found = self.item(item)
+            answer = self._answer(found, fields, members, drafted_by)
+            return deciding.decide(
+                self._store, [(found, deciding.choice_on(found, choice), answer)], reason
+            )
+
+    def decide_all(self, items: Sequence[str], choice: str, *, reason: str = "") -> Receipt:
+        """All or none, and one undo takes them all back."""
+        if not items:
+            raise BadInput("Name at least one item.")
+        self._backlog()
+        with self._store.transaction():
+            found = {item.id: item for item in map(self.item, items)}.values()
+            decisions = [(i, deciding.choice_on(i, choice), self._answer(i)) for i in found]
+            return deciding.decide(self._store, decisions, reason)
+
+    def preview(
+        self,
+        item: str,
+        *,
+        fields: Mapping[str, object] | None = None,
+        members: Sequence[str] | None = None,
+        queries: Sequence[str] = (),
+    ) -> Preview:
+        """What recall returns now, and would after approving a proposal. It changes nothing."""
+        found = self.item(item)
+        answer = self._answer(found, fields, members)
+        return preview_parent(self._store, self._finder, found, answer, queries)
+
+    def report(
+        self, lesson: str, claim: Claim, *, query: str = "", note: str = "", wait: bool = False
+    ) -> Receipt:
+        """Takes effect at once for someone who may decide, unless they ask it to `wait`."""
+        with self._store.transaction():
+            found = self._store.resolve(lesson, Lesson)
+            report = Report(lesson=found.id, claim=claim, query=query, note=note)
+            waits = wait or claim == "needs_generalization"
+            return file_report(self._store, [found], report, wait=waits)[0]
+
+    def propose(self, lessons: Sequence[str], *, note: str = "") -> Item:
+        """Puts lessons that a person picked into the generalization queue."""
+        with self._store.transaction():
+            members = tuple(self._lessons(lessons))
+            check_family(self._store, members)
+            first, *others = (member.id for member in members)
+            report = Report(
+                lesson=first, others=tuple(others), claim="needs_generalization", note=note
+            )
+            _, stored = file_report(self._store, members, report, wait=True)
+        return self.item(report_item(self._store, stored, members).id)
+
+    def report_outcome(
+        self, request: OutcomeRequest | Mapping[str, Any], *, recorded_by: str = ""
+    ) -> OutcomeAnswer:
+        """Says how a lesson, a recall or a repair turned out. Repeating it changes nothing."""
+        return record_outcome(self._store, request, recorded_by)
+
+    def propose_clusters(
+        self, threshold: float = 0, progress: Progress = no_progress
+    ) -> ClusterRun:
+        """Compares all lessons again. `threshold` keeps the groups up to that distance."""
+        clusters.check_threshold(threshold)
+        self._catalogue.links(progress, afresh=True)
+        backlog = self._backlog()
+        items = [*backlog.items("generalization", None), *backlog.items("duplicate", None)]
+        return clusters.cluster_run(
+            items, threshold, self._catalogue.model, count_live(backlog.desk)
+        )
+
+    def review_cluster(self, request: ClusterReview | Mapping[str, Any]) -> OutcomeAnswer:
+        review = parse_request(request, ClusterReview)
+        choice = clusters.choice_of(review)
+        for ruling in self._backlog().desk.rulings.get(key_of(review.cluster_key), ()):
+            if (ruling.record.item, ruling.record.choice) == (review.cluster_key, choice):
+                parent = clusters.parent_made_by(self._store, ruling)
+                return answer_about(parent, ruling.revision, duplicate=True)
+        fields = members = None
+        if choice == "generalize":
+            fields = msgspec.to_builtins(review.generalized_lesson)
+            members = clusters.members_of(self._store, review, self.item(review.cluster_key))
+        receipt = self.decide(
+            review.cluster_key, choice, reason=review.rationale_code, fields=fields, members=members
+        )
+        parent = self._store.get(receipt.lesson, Lesson)
+        return answer_about(parent, receipt.event, duplicate=False, message=receipt.message)
+
+    def plan_purge(self, record: str) -> PurgePlan:
+        """What `purge` would erase."""
+        with self._store.database.snapshot():
+            return plan_purge(self._store, record)
+
+    def purge(self, record: str) -> Purged:
+        """Erases a record's text for good, with that of the records in its `plan_purge`."""
+        from afterwit.store.backups.service import Backups
+
+        store = self._store
+        with store.transaction():
+            plan = plan_purge(store, record)
+            if not store.may_decide(*plan.records):
+                raise Refused("It is shared, so only a reviewer or lead may purge it. Ask one to.")
+            store.purge(plan.ids)
+        self._latest = None
+        store.finish_purges()
+        return Purged(
+            ids=plan.ids,
+            also_in=plan.also_in,
+            backups=tuple(Backups(store.home).holding(plan.ids)),
+            was_shared=any(stored.scope == "team" for stored in plan.records),
+        )
+
+    def _backlog(self, progress: Progress = no_progress) -> Backlog:
+        store = self._store
+        moment = (store.change_cursor(), store.standing("team"), store.now() // _FRESH_SECONDS)
+        links = self._catalogue.links(progress)
+        latest = self._latest
+        if latest is None or latest[0] != moment or latest[1].desk.links is not links:
+            latest = self._latest = (moment, Backlog(Desk(store, links)))
+        return latest[1]
+
+    def _answer(
+        self,
+        item: Item,
+        fields: Mapping[str, object] | None = None,
+        members: Sequence[str] | None = None,
+        drafted_by: str = "",
+    ) -> Answer:
+        chosen = item.lessons if members is None else tuple(self._lessons(members))
+        return Answer(fields=checked(fields or {}), members=chosen, drafted_by=drafted_by)
