@@ -24,6 +24,8 @@ class SearchHit(Struct, frozen=True, kw_only=True):
     snippet: str = ""
     component: str = ""
     state: LessonState | None = None
+    tier: Tier | None = None
+    occurrences: int = 1
     scope: Scope = "private"
     occurred_at: float = 0
 
@@ -32,7 +34,7 @@ class SearchAnswer(Struct, frozen=True, kw_only=True):
     results: tuple[SearchHit, ...]
     semantic_status: SemanticStatus
     notice: str = ""
-    """For people: why meaning played no part, or only a partial one."""
+    """For people: that meaning played no part, or that the query was cut."""
     error_lines: tuple[str, ...] = ()
     """What was taken for the error in a pasted log."""
 
@@ -42,6 +44,12 @@ class FailureBehind(Struct, frozen=True, kw_only=True):
     title: str
     error: str
     occurrences: int
+
+
+class ProvingRun(Struct, frozen=True, kw_only=True):
+    attempt_id: str
+    command: str
+    exit_code: int | None
 
 
 class MatchedChild(Struct, frozen=True, kw_only=True):
@@ -76,6 +84,8 @@ class RecalledLesson(Struct, frozen=True, kw_only=True):
     tier: Tier
     confidence: float
     failure: FailureBehind | None = None
+    runs: tuple[ProvingRun, ...] = ()
+    """For a verified lesson: the latest run that failed before the fix, and the one after it."""
     matched_child: MatchedChild | None = None
 
 

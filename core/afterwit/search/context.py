@@ -8,11 +8,11 @@ import math
 from collections.abc import Sequence
 
 from afterwit.search.periods import Period
+from afterwit.search.provenance import occurrences_of
 from afterwit.search.ranking import Match, Ranker, query_vector
 from afterwit.search.reading import Query, bounded
 from afterwit.search.word_index import time_of
 from afterwit.search.words import terms
-from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 _SAME_PROJECT = 0.4
@@ -47,12 +47,7 @@ def add_period(matches: Sequence[Match], period: Period, inside: float, outside:
 def add_graph(store: Store, lessons: Sequence[Match]) -> None:
     """Favours what recurs, and what is about the same problem as a lesson that clearly fits."""
     sure = [match for match in lessons if match.relevance >= match.threshold]
-    counted = store.database.query(
-        "SELECT source, count(DISTINCT target) FROM edges "
-        f"WHERE source IN {EACH} AND type = 'PREVENTS' GROUP BY source",
-        [listed(match.stored.id for match in lessons)],
-    )
-    occurrences = {row[0]: row[1] for row in counted}
+    occurrences = occurrences_of(store, [match.stored.id for match in lessons])
     for match in lessons:
         if (count := occurrences.get(match.stored.id, 0)) > 1:
             nudge = min(_EACH_DOUBLING * math.log2(count), _MOST_FOR_RECURRENCE)

@@ -40,6 +40,8 @@ def condition_of(store: Store, filters: SearchFilters) -> Condition:
     if filters.author:
         by = f"(author IN {EACH} OR body ->> 'recorded_by' = ? COLLATE NOCASE)"
         clauses.append((by, listed(_keys_of(store, filters.author)), filters.author))
+    if filters.scope:
+        clauses.append(("scope = ?", filters.scope))
     if filters.since:
         clauses.append(("at >= ?", filters.since))
     if filters.until:

@@ -12,11 +12,12 @@ from afterwit.model.errors import BadInput
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.search import context
-from afterwit.search.answers import FailureBehind, MatchedChild, RecallAnswer, RecalledLesson
+from afterwit.search.answers import MatchedChild, RecallAnswer, RecalledLesson
 from afterwit.search.calibration import WORDS, formulas
 from afterwit.search.explanation import reasons_for, words_to_mark
 from afterwit.search.filtering import condition_of
 from afterwit.search.periods import period_in
+from afterwit.search.provenance import failure_behind, proving_runs
 from afterwit.search.ranking import Match, Ranker, best_first
 from afterwit.search.reading import Query, bounded
 from afterwit.search.requests import Mode, RecallRequest, SearchFilters
@@ -29,7 +30,6 @@ MOST_LESSONS = 3
 _MODES = get_args(Mode.__value__)
 # In a request, "last week" more often dates the story than the lesson.
 _PERIOD_NUDGE = 0.2
-_ERROR_CHARACTERS = 300
 
 
 def recall(
@@ -199,19 +199,7 @@ def _recalled(
         state=lesson.state,
         tier=assessment.tier,
         confidence=assessment.confidence,
-        failure=_failure_behind(store, match.stored.id),
+        failure=failure_behind(store, match.stored.id),
+        runs=proving_runs(store, match.stored.id),
         matched_child=child,
-    )
-
-
-def _failure_behind(store: Store, lesson_id: str) -> FailureBehind | None:
-    failures = [s for s in store.targets(lesson_id, "PREVENTS") if s.kind == "failure"]
-    if not failures:
-        return None
-    first = failures[0].record
-    return FailureBehind(
-        id=failures[0].id,
-        title=first.title,
-        error=(first.error or first.description)[:_ERROR_CHARACTERS],
-        occurrences=sum(failure.record.occurrences for failure in failures),
     )

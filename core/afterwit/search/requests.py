@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from afterwit.model.nodes import LessonState, Tier
+from afterwit.model.records import Scope
 
 type Kind = Literal["lesson", "failure"]
 type Mode = Literal["auto", "exact", "lexical", "semantic", "hybrid"]
@@ -23,6 +24,7 @@ class SearchFilters(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     author: str = ""
     """A person's name or key, or a coding agent's name."""
+    scope: Scope | None = None
     since: float = 0
     until: float = 0
 

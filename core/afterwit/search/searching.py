@@ -12,11 +12,13 @@ from afterwit.search.answers import SearchHit
 from afterwit.search.explanation import reasons_for, snippet_of, words_to_mark
 from afterwit.search.filtering import JOINED, Condition, admitted, condition_of, kinds_wanted
 from afterwit.search.periods import Period, period_in
+from afterwit.search.provenance import occurrences_of
 from afterwit.search.ranking import Match, Ranker, best_first
 from afterwit.search.reading import Query
 from afterwit.search.requests import Kind, SearchFilters
-from afterwit.search.word_index import time_of
+from afterwit.search.word_index import KINDS, time_of
 from afterwit.search.words import terms, words
+from afterwit.store.evidence import assess_lessons
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
@@ -61,7 +63,8 @@ def search(
         for match in best_first(matches)
         if match.relevance >= _NOISE or not wanted.isdisjoint(match.document.counts)
     ]
-    return [_hit(ranker, query, match, wanted) for match in shown[:limit]]
+    hits = [_hit(ranker, query, match, wanted) for match in shown[:limit]]
+    return _with_evidence(store, hits, [match.stored for match in shown[:limit]])
 
 
 def browse(store: Store, filters: SearchFilters, limit: int, offset: int) -> list[SearchHit]:
@@ -73,8 +76,32 @@ def browse(store: Store, filters: SearchFilters, limit: int, offset: int) -> lis
         f"AND {is_own_entry} ORDER BY at DESC, row DESC LIMIT ? OFFSET ?",
         (listed(kinds), *condition.parameters, min(limit, 2**31), offset),
     )
-    records = store.at_rows([row for (row,) in rows])
-    return [_listed(records[row]) for (row,) in rows if row in records]
+    found = store.at_rows([row for (row,) in rows])
+    records = [found[row] for (row,) in rows if row in found]
+    return _with_evidence(store, [_listed(stored) for stored in records], records)
+
+
+def components(store: Store) -> dict[str, int]:
+    rows = store.database.query(
+        f"SELECT component, count(*) FROM records WHERE kind IN {EACH} AND component != '' "
+        f"AND (state != '' OR NOT EXISTS ({_LESSON_OF})) "
+        "GROUP BY component COLLATE NOCASE ORDER BY 2 DESC, 1",
+        [listed(KINDS)],
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+def _with_evidence(
+    store: Store, hits: list[SearchHit], records: list[Stored[Any]]
+) -> list[SearchHit]:
+    assessed = assess_lessons(store, [stored for stored in records if stored.kind == "lesson"])
+    counts = occurrences_of(store, assessed)
+    return [
+        msgspec.structs.replace(hit, tier=assessed[hit.id].tier, occurrences=counts.get(hit.id, 1))
+        if hit.id in assessed
+        else hit
+        for hit in hits
+    ]
 
 
 def _check_limit(limit: int) -> None:
@@ -175,6 +202,7 @@ def _listed(stored: Stored[Any], marked: tuple[str, ...] = ()) -> SearchHit:
         snippet=snippet_of(record, marked),
         component=record.component,
         state=getattr(record, "state", None),
+        occurrences=getattr(record, "occurrences", 1),
         scope=stored.scope,
         occurred_at=time_of(stored),
     )

@@ -23,7 +23,7 @@ from afterwit.search.meaning import Meaning, embed_now
 from afterwit.search.models.catalog import MAIN_CHOICES, MULTILINGUAL_CHOICES
 from afterwit.search.passages import LESSON_VIEWS
 from afterwit.search.ranking import Ranker
-from afterwit.search.reading import Query, bounded
+from afterwit.search.reading import MOST_CHARACTERS, Query, bounded
 from afterwit.search.requests import RecallRequest, SearchFilters
 from afterwit.search.word_index import KINDS, is_sound
 from afterwit.store.journal import Lookup
@@ -44,6 +44,7 @@ __all__ = [
     "SearchHit",
 ]
 
+_CUT = f"Only {MOST_CHARACTERS:,} characters of the query were read: its start and its end."
 _NO_MODEL = "Matched by words only. Run `afterwit adapters install` to match by meaning too."
 
 
@@ -88,14 +89,18 @@ class Finder:
                 Lookup(kind="search", text=query.excerpt, found=found, latency_ms=latency)
             )
         is_log = query.is_error and "\n" in query.text
-        return self._answer(hits, query.error_lines if is_log else ())
+        return self._answer(hits, query.error_lines if is_log else (), len(text) > MOST_CHARACTERS)
 
     def browse(
         self, filters: SearchFilters | None = None, limit: int = 100, offset: int = 0
     ) -> SearchAnswer:
         chosen = filters or SearchFilters()
         hits = self._repairing(lambda: searching.browse(self._store, chosen, limit, offset))
-        return self._answer(hits, ())
+        return self._answer(hits)
+
+    def components(self) -> dict[str, int]:
+        """The components to filter by, with their numbers of records, commonest first."""
+        return searching.components(self._store)
 
     def recall(
         self, request: RecallRequest | Mapping[str, Any], *, agent: str = "", keep_text: bool = True
@@ -168,12 +173,14 @@ class Finder:
         for meaning in self._meanings:
             meaning.scrub()
 
-    def _answer(self, hits: Sequence[SearchHit], error_lines: Sequence[str]) -> SearchAnswer:
+    def _answer(
+        self, hits: Sequence[SearchHit], error_lines: Sequence[str] = (), is_cut: bool = False
+    ) -> SearchAnswer:
         notice = self._main.problem if self._main.model else _NO_MODEL
         return SearchAnswer(
             results=tuple(hits),
             semantic_status="vector_fallback_nonsemantic" if notice else "ready",
-            notice=notice,
+            notice=f"{_CUT} {notice}".strip() if is_cut else notice,
             error_lines=tuple(error_lines),
         )
 

@@ -1,0 +1,52 @@
+"""What stands behind a lesson that was found."""
+
+from collections.abc import Collection
+
+from afterwit.model.nodes import Attempt, Failure, Outcome
+from afterwit.search.answers import FailureBehind, ProvingRun
+from afterwit.store.log import EACH, listed
+from afterwit.store.store import Store
+
+_ERROR_CHARACTERS = 300
+_PREVENTED = "FROM edges CROSS JOIN records ON id = target WHERE type = 'PREVENTS'"
+
+
+def occurrences_of(store: Store, lesson_ids: Collection[str]) -> dict[str, int]:
+    rows = store.database.query(
+        "SELECT source, sum(occurrences) FROM (SELECT DISTINCT source, target, "
+        f"coalesce(body ->> 'occurrences', 1) AS occurrences {_PREVENTED} AND source IN {EACH}) "
+        "GROUP BY source",
+        [listed(lesson_ids)],
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+def failure_behind(store: Store, lesson_id: str) -> FailureBehind | None:
+    sql = f"SELECT id {_PREVENTED} AND source = ? ORDER BY row LIMIT 1"
+    first = store.get(store.database.value(sql, (lesson_id,)) or "", Failure)
+    return first and FailureBehind(
+        id=first.id,
+        title=first.record.title,
+        error=(first.record.error or first.record.description)[:_ERROR_CHARACTERS],
+        occurrences=occurrences_of(store, [lesson_id]).get(lesson_id, 1),
+    )
+
+
+def proving_runs(store: Store, lesson_id: str) -> tuple[ProvingRun, ...]:
+    passed_id = store.database.value(
+        "SELECT result.source FROM edges AS support CROSS JOIN records ON id = support.target "
+        "CROSS JOIN edges AS result ON result.target = id AND result.type = 'RESULTED_IN' "
+        "WHERE support.source = ? AND support.type = 'SUPPORTED_BY' "
+        "AND body ->> 'verdict' = 'verified' ORDER BY row DESC LIMIT 1",
+        (lesson_id,),
+    )
+    passed = store.get(passed_id or "", Attempt)
+    failed = passed and store.get(passed.record.retry_of, Attempt)
+    runs = []
+    for attempt in filter(None, (failed, passed)):
+        outcome = store.get(attempt.record.outcome, Outcome)
+        exit_code = outcome.record.exit_code if outcome else None
+        runs.append(
+            ProvingRun(attempt_id=attempt.id, command=attempt.record.command, exit_code=exit_code)
+        )
+    return tuple(runs)
