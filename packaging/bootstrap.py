@@ -52,9 +52,9 @@ def run(arguments: Sequence[str]) -> int:
         system_packages.ensure(system_packages.VIRTUAL_SCREEN, step)
         if shutil.which("xvfb-run"):
             command = ["xvfb-run", "-a", "-s", "-screen 0 1920x1200x24", *command]
-    if os.name == "nt":
-        return subprocess.call(command)
-    os.execvp(command[0], command)
+    if os.name != "nt":
+        os.execvp(command[0], command)
+    return subprocess.call(command)
 
 
 def test(arguments: Sequence[str]) -> int:

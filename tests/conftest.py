@@ -51,3 +51,15 @@ def store(memory):
 def no_model(tmp_path, monkeypatch):
     """Name it before `memory` or `cli`."""
     monkeypatch.setenv("AFTERWIT_MODELS", str(tmp_path / "no-models"))
+
+
+@pytest.fixture
+def user_folder(tmp_path, monkeypatch):
+    """An empty home folder for a user who has no coding agent on their PATH."""
+    folder = tmp_path / "user"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("PATH", str(tmp_path / "no-programs"))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return folder

@@ -200,8 +200,10 @@ class Memory:
 
     def _erase(self, record_ids: Collection[str]) -> None:
         from afterwit.assist.erasure import erase_mentions
+        from afterwit.sandbox.shelf import Shelf
 
         self._finder.scrub()
+        Shelf(self._home).clear()
         erase_mentions(self.home, record_ids)
 
     def _part[T](self, name: str, build: Callable[[], T]) -> T:

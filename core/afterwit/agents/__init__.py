@@ -1,0 +1,1 @@
+"""Coding agents: the MCP server, hooks, installers, and rules for AGENTS.md."""

@@ -23,8 +23,8 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "curation": ("lesson", "undo"),
         "insights": ("digest",),
     },
-    "Prove": {"runs": ("run", "verify")},
-    "Work as a team": {"team": ("team", "share", "sync", "server")},
+    "Prove": {"runs": ("run", "keep", "verify", "check")},
+    "Work as a team": {"team": ("team",), "sync": ("share", "sync", "server")},
     "Bring in and take out": {"exchange": ("import", "export"), "backup": ("backup",)},
     "Coding agents": {"agents": ("install", "uninstall", "mcp", "hook", "rules", "completion")},
     "Gemini": {"assist": ("solve", "mentor", "reflect", "gemini")},
@@ -83,7 +83,7 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show()
         if _wants_json(arguments):
-            console.print_json(console.error_json(BadInput(error.format_message())))
+            console.print_json(BadInput(error.format_message()).to_json())
         return error.exit_code
     except click.Abort:
         return _report(Cancelled(), arguments)
@@ -101,7 +101,7 @@ def _wants_json(arguments: Sequence[str]) -> bool:
 
 def _report(error: AfterwitError, arguments: Sequence[str]) -> int:
     if _wants_json(arguments):
-        console.print_json(console.error_json(error))
+        console.print_json(error.to_json())
     console.note(f"Error: {error}")
     return error.exit_status
 

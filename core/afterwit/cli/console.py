@@ -12,7 +12,7 @@ import click
 import msgspec
 
 from afterwit.memory import Memory
-from afterwit.model.errors import AfterwitError, BadInput
+from afterwit.model.errors import BadInput
 from afterwit.model.progress import Progress
 
 MAX_REQUEST_BYTES = 8_000_000
@@ -65,15 +65,6 @@ def print_json(value: object) -> None:
     click.echo(msgspec.json.encode(value))
 
 
-def error_json(error: AfterwitError) -> dict[str, Any]:
-    """`retryable` says that the request can succeed once it is corrected."""
-    message = str(error).encode(errors="replace").decode()
-    answer = {"error": message, "retryable": isinstance(error, BadInput)}
-    return (
-        answer | {"field": error.field} if isinstance(error, BadInput) and error.field else answer
-    )
-
-
 def read_text() -> str:
     """Standard input. Of more than the limit the end is kept, where a log has its error."""
     kept = b""
@@ -102,7 +93,7 @@ def answer_lines(answer: Callable[[dict[str, Any]], object], on_error: dict[str,
         try:
             print_json(answer(_parse(line)))
         except BadInput as error:
-            print_json(on_error | error_json(error))
+            print_json(on_error | error.to_json())
             status = error.exit_status
     if status:
         click.get_current_context().exit(status)

@@ -6,6 +6,10 @@ class AfterwitError(Exception):
 
     exit_status = 1
 
+    def to_json(self) -> dict[str, object]:
+        """`retryable` says that the request can succeed once it is corrected."""
+        return {"error": str(self).encode(errors="replace").decode(), "retryable": False}
+
 
 class BadInput(AfterwitError):
     """The request is wrong, and works once it is corrected."""
@@ -15,6 +19,10 @@ class BadInput(AfterwitError):
     def __init__(self, message: str, *, field: str = "") -> None:
         super().__init__(message)
         self.field = field
+
+    def to_json(self) -> dict[str, object]:
+        field = {"field": self.field} if self.field else {}
+        return {**super().to_json(), "retryable": True, **field}
 
 
 class NotFound(BadInput):

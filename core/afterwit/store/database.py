@@ -145,8 +145,8 @@ class Database:
 def explained(error: apsw.Error, path: Path | str = "The store") -> AfterwitError:
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
         return StoreDamaged(
-            f"{path} is damaged ({error}). Run `afterwit doctor`, or restore a backup with "
-            "`afterwit backup restore DIR --replace`."
+            f"{path} is damaged ({error}). Restore a backup: `afterwit backup list` names them, "
+            "and `afterwit backup restore DIR --replace` brings one back."
         )
     if isinstance(error, apsw.FullError):
         return Failed(f"The disk is full. {path} keeps all that was saved; free space and retry.")

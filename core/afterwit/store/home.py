@@ -1,7 +1,6 @@
 """The folder that holds one store. It is private to its owner."""
 
 import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,8 +68,20 @@ class Home:
         return not self.path.stat().st_mode & 0o1000
 
 
-def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
-    """Writes an owner-only file whole or not at all. Without `replace`, an existing one stays."""
+def write_private(path: Path, content: bytes) -> None:
+    """Writes an owner-only file, whole or not at all."""
+    _write_whole(path, content, 0o600)
+
+
+def write_keeping_mode(path: Path, content: bytes, *, new_mode: int = 0o600) -> None:
+    """Replaces one of the user's files, whole or not at all. A link to it stays a link."""
+    target = path.resolve()
+    _write_whole(target, content, target.stat().st_mode if target.exists() else new_mode)
+
+
+def _write_whole(path: Path, content: bytes, mode: int) -> None:
+    import tempfile
+
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
@@ -80,8 +91,8 @@ def write_private(path: Path, content: bytes, *, replace: bool = True) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            if replace or not path.exists():
-                draft.replace(path)
+            draft.chmod(mode)
+            draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -300,6 +300,9 @@ class Store(Queries):
 
     def _add(self, new: Sequence[Event]) -> None:
         self.log.append(new)
+        self._judge_and_fold(new)
+
+    def _judge_and_fold(self, new: Sequence[Event]) -> None:
         standings = {event.id: OWN_REVIEWER for event in new if not event.header.team}
         if shared := [event for event in new if event.header.team]:
             standings |= self.standings.judge(shared)
@@ -335,7 +338,8 @@ class Store(Queries):
                 new.setdefault(event.id, event)
         self._add(list(new.values()))
         repeats = [event for event in batch if new.get(event.id) is not event]
-        self._projection.refold({s for event in repeats for s in self.log.fill_in(event)})
+        filled = [event for event in repeats if self.log.fill_in(event)]
+        self._judge_and_fold(filled)
         return len(new)
 
     def _without_purged_text(self, batch: Sequence[Event]) -> Sequence[Event]:

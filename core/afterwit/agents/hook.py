@@ -1,0 +1,76 @@
+"""`afterwit hook`. Whatever happens, it ends soon, with status 0 and with context or nothing."""
+
+import contextlib
+import json
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from afterwit.agents.conversation import Conversation
+from afterwit.agents.hook_events import HookEvent, read_event, reply
+from afterwit.store.home import Home, write_private
+
+_MOST_INPUT_BYTES = 32_000_000
+_DEADLINE_SECONDS = 8  # the installers give the agent's own limit as 10
+
+
+def fault_file(home: Home) -> Path:
+    """Why the latest hook gave up, for `doctor`. The next look-up that works deletes it."""
+    return home.logs / "hook-fault.log"
+
+
+def main(arguments: Sequence[str]) -> NoReturn:
+    options = dict(zip(arguments[::2], arguments[1::2], strict=False))
+    home = Home.locate(options.get("--home"))
+    deadline = threading.Timer(
+        _DEADLINE_SECONDS, _give_up, (home, f"it took over {_DEADLINE_SECONDS} seconds")
+    )
+    deadline.start()
+    try:
+        event = read_event(_payload(), options.get("--harness", ""), options.get("--event", ""))
+        if event and home.store.exists() and (context := _context_for(event, home)):
+            print(json.dumps(reply(event, context)), flush=True)
+    except BaseException as error:
+        _give_up(home, str(error) or type(error).__name__)
+    os._exit(0)  # all is written, and unloading the model would only keep the agent waiting
+
+
+def _payload() -> dict[str, object]:
+    content = sys.stdin.buffer.read(_MOST_INPUT_BYTES)
+    if sys.stdin.buffer.read(1):
+        while sys.stdin.buffer.read(_MOST_INPUT_BYTES):
+            pass  # a closed pipe could fail the agent's write
+        raise ValueError(f"its input was over {_MOST_INPUT_BYTES:,} bytes")
+    try:
+        payload = json.loads(content.decode("utf-8-sig", errors="replace"), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise ValueError("its input was not JSON") from error
+    if not isinstance(payload, dict):
+        raise ValueError("its input was not a JSON object")
+    return payload
+
+
+def _context_for(event: HookEvent, home: Home) -> str:
+    # With no id from the agent, its process stands for the conversation.
+    conversation = Conversation(home, event.conversation or f"process {os.getppid()}")
+    deferred = conversation.take_deferred() if event.takes_context else []
+    fixed = conversation.take_watched(event.command) if event.kind == "passed" else []
+    if not (event.text or deferred or fixed):
+        return ""
+    from afterwit.agents.hook_recall import answer
+
+    context = answer(event, home, conversation, deferred=deferred, fixed=fixed)
+    fault_file(home).unlink(missing_ok=True)
+    return context
+
+
+def _give_up(home: Home, why: str) -> NoReturn:
+    with contextlib.suppress(Exception):
+        from afterwit.model.masking import mask
+
+        if home.path.exists():
+            write_private(fault_file(home), mask(why[:1000]).encode())
+    os._exit(0)

@@ -1,0 +1,127 @@
+"""Where each coding agent keeps its settings, and in which format. One function an agent."""
+
+import json
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from afterwit.agents.installers.pieces import JsonHooks, JsonServer, OwnFile, Piece, TomlServer
+
+SKILLS = ("afterwit-recall-lessons", "afterwit-record-failure")
+_HOOK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """How an agent starts Afterwit."""
+
+    executable: str
+    options: tuple[str, ...]
+
+    def server(self, harness: str) -> dict[str, object]:
+        arguments = ["mcp", "--stdio", "--agent", harness, *self.options]
+        return {"command": self.executable, "args": arguments}
+
+    def hook(self, harness: str, *more: str) -> str:
+        return self.command("hook", "--harness", harness, *more, *self.options)
+
+    def command(self, *arguments: str) -> str:
+        words = [self.executable, *arguments]
+        # Forward slashes pass through cmd, PowerShell and Git Bash alike.
+        return shlex.join(word.replace("\\", "/") if os.name == "nt" else word for word in words)
+
+
+@dataclass(frozen=True)
+class Harness:
+    title: str
+    program: str
+    folder: Path
+    pieces: Sequence[Piece]
+    next_step: str
+
+
+def _claude(launcher: Launcher) -> Harness:
+    chosen = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = Path(chosen or Path.home() / ".claude")
+    handler = {"hooks": [_command_hook(launcher, "claude")]}
+    on_shell = {"matcher": "Bash|PowerShell", **handler}
+    hooks = {"UserPromptSubmit": handler, "PostToolUse": on_shell, "PostToolUseFailure": on_shell}
+    server = {"type": "stdio", **launcher.server("claude")}
+    pieces: list[Piece] = [
+        JsonServer(Path(chosen or Path.home()) / ".claude.json", server),
+        JsonHooks(folder / "settings.json", hooks),
+        *_skills(folder / "skills", launcher),
+    ]
+    return Harness("Claude Code", "claude", folder, pieces, "Start a new conversation.")
+
+
+def _codex(launcher: Launcher) -> Harness:
+    folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    handler = {"hooks": [_command_hook(launcher, "codex")]}
+    hooks = {"UserPromptSubmit": handler, "PostToolUse": {"matcher": "Bash", **handler}}
+    pieces: list[Piece] = [
+        TomlServer(folder / "config.toml", launcher.server("codex")),
+        JsonHooks(folder / "hooks.json", hooks),
+        *_skills(Path.home() / ".agents" / "skills", launcher),
+    ]
+    return Harness("Codex", "codex", folder, pieces, "Start Codex and trust the hooks in /hooks.")
+
+
+def _copilot(launcher: Launcher) -> Harness:
+    folder = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+    hooks = {}
+    # Its payloads do not name their event, so the command line does.
+    for event in ("userPromptSubmitted", "postToolUse", "postToolUseFailure"):
+        command = launcher.hook("copilot", "--event", event)
+        shells = {"bash": command, "powershell": f"& {command}"}
+        hooks[event] = [{"type": "command", **shells, "timeoutSec": _HOOK_SECONDS}]
+    server = {"type": "local", **launcher.server("copilot"), "tools": ["*"]}
+    content = json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
+    pieces: list[Piece] = [
+        JsonServer(folder / "mcp-config.json", server),
+        OwnFile(folder / "hooks" / "afterwit.json", content),
+        *_skills(folder / "skills", launcher),
+    ]
+    return Harness("GitHub Copilot CLI", "copilot", folder, pieces, "Start a new conversation.")
+
+
+def _cursor(launcher: Launcher) -> Harness:
+    folder = Path.home() / ".cursor"
+    handler = {"command": launcher.hook("cursor"), "timeout": _HOOK_SECONDS}
+    on_shell = {**handler, "matcher": "Shell"}
+    hooks = {"beforeSubmitPrompt": handler, "postToolUse": handler, "postToolUseFailure": on_shell}
+    pieces: list[Piece] = [
+        JsonServer(folder / "mcp.json", {"type": "stdio", **launcher.server("cursor")}),
+        JsonHooks(folder / "hooks.json", hooks, preamble={"version": 1}),
+        *_skills(folder / "skills", launcher),
+    ]
+    return Harness("Cursor", "cursor", folder, pieces, "Open a new chat.")
+
+
+HARNESSES: dict[str, Callable[[Launcher], Harness]] = {
+    "claude": _claude,
+    "codex": _codex,
+    "copilot": _copilot,
+    "cursor": _cursor,
+}
+
+
+def _command_hook(launcher: Launcher, harness: str) -> dict[str, object]:
+    return {"type": "command", "command": launcher.hook(harness), "timeout": _HOOK_SECONDS}
+
+
+def _skills(folder: Path, launcher: Launcher) -> list[OwnFile]:
+    command = launcher.command()
+    if launcher.options:
+        command = f"AFTERWIT_HOME={shlex.quote(launcher.options[-1])} {command}"
+    shipped = files("afterwit_resources") / "skills"
+    return [
+        OwnFile(
+            folder / name / "SKILL.md",
+            (shipped / name / "SKILL.md").read_text("utf-8").replace("{afterwit}", command),
+        )
+        for name in SKILLS
+    ]

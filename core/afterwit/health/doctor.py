@@ -1,0 +1,181 @@
+"""Checks each part, and gives the fix for each fault. One check's failure stops no other."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from afterwit.agents.hook import fault_file
+from afterwit.agents.installers.service import Installer
+from afterwit.insights.opengl import probe
+from afterwit.memory import Memory
+from afterwit.model import events
+from afterwit.model.errors import StoreDamaged
+from afterwit.sandbox.backends import available_isolation
+from afterwit.search.word_index import is_sound
+from afterwit.store.faults import explain_fault
+from afterwit.store.home import Home
+
+type Status = Literal["ok", "warning", "fault"]
+
+_RESTORE = "Restore a backup: `afterwit backup list`, then `afterwit backup restore DIR --replace`."
+_REINDEX = "Run `afterwit index build`."
+
+
+class Finding(Struct, frozen=True):
+    name: str
+    status: Status
+    detail: str
+    fix: str = ""
+
+
+class _Result(NamedTuple):
+    status: Status
+    detail: str
+    fix: str = ""
+
+
+def diagnose(memory: Memory, *, only: Collection[str] | None = None) -> list[Finding]:
+    """`only` names the checks to run, as `Finding.name` does."""
+    findings: list[Finding] = []
+    for name, (check, needs_store) in _CHECKS.items():
+        if only is not None and name not in only:
+            continue
+        if needs_store and any((f.name, f.status) == ("store", "fault") for f in findings):
+            findings.append(Finding(name, "warning", "Not checked.", "Mend the store first."))
+            continue
+        try:
+            findings += [Finding(name, *result) for result in check(memory)]
+        except Exception as error:
+            message = str(explain_fault(error, Home(memory.home)))
+            findings.append(Finding(name, *_split("fault", message)))
+    return findings
+
+
+def _split(status: Status, message: str) -> _Result:
+    """Messages name the cause, and then the way out."""
+    cause, _, way_out = message.partition(". ")
+    return _Result(status, cause.removesuffix(".") + ".", way_out)
+
+
+def _store(memory: Memory) -> Iterator[_Result]:
+    store = memory._store
+    damage = store.database.value("PRAGMA quick_check(1)")
+    if damage != "ok" and "fts5" not in damage.lower():  # the word index has its own check
+        yield _Result("fault", f"{store.home.store} is damaged ({damage}).", _RESTORE)
+        return
+    store.settings.get("name")
+    status = memory.status(digests=False)
+    counts = f"{status.lessons:,} lessons and {status.failures:,} failures"
+    yield _Result("ok", f"{counts} in {status.home}, format {status.format}.")
+
+
+def _signatures(memory: Memory) -> Iterator[_Result]:
+    store = memory._store
+    store.identity.sign(b"a damaged key raises here")
+    for event in store.log.select():
+        try:
+            events.verify(event)
+        except events.InvalidEvent as error:
+            yield _Result("fault", f"Event {event.id[:12]} was changed on disk: {error}.", _RESTORE)
+            return
+    yield _Result("ok", f"All {store.log.count():,} events verify.")
+
+
+def _indexes(memory: Memory) -> Iterator[_Result]:
+    database = memory._store.database
+    status = memory.index_status()
+    if (
+        not is_sound(database)
+        or database.value("SELECT count(*) FROM search_rows") != status.records
+    ):
+        yield _Result("fault", "The word index is damaged.", _REINDEX)
+    elif status.pending:
+        detail = f"{status.pending:,} of {status.records:,} records have no vector yet."
+        yield _Result("warning", detail, _REINDEX)
+    else:
+        yield _Result("ok", f"{status.records:,} records are indexed.")
+
+
+def _journal(memory: Memory) -> Iterator[_Result]:
+    database = memory._store.journal.database
+    try:
+        is_whole = database.value("PRAGMA quick_check(1)") == "ok"
+    except StoreDamaged:
+        is_whole = False
+    if not is_whole:
+        fix = "Delete it. It holds only this machine's past look-ups."
+        yield _Result("fault", f"{database.path} is damaged.", fix)
+
+
+def _model(memory: Memory) -> Iterator[_Result]:
+    install = "Run `afterwit adapters install`."
+    memory._finder.embed(["a damaged model fails to load here"])
+    status = memory.index_status()
+    if status.problem:
+        problem = _split("fault", status.problem)
+        yield problem._replace(fix=problem.fix or install)
+    elif not status.model:
+        yield _Result("warning", "No embedding model, so only words are matched.", install)
+    else:
+        yield _Result("ok", " and ".join(filter(None, (status.model, status.multilingual_model))))
+
+
+def _sandbox(memory: Memory) -> Iterator[_Result]:
+    isolation = available_isolation()
+    if isolation.name:
+        yield _Result("ok", isolation.name)
+    else:
+        yield _Result("warning", "No sandbox, so checks cannot run.", isolation.fix)
+
+
+def _opengl(memory: Memory) -> Iterator[_Result]:
+    support = probe()
+    yield (
+        _Result("ok", support.renderer) if support.available else _split("warning", support.reason)
+    )
+
+
+def _server(memory: Memory) -> Iterator[_Result]:
+    team = memory.team.status()
+    concerns = memory.team.health()
+    yield from (_Result("fault", concern.problem, concern.fix) for concern in concerns)
+    if not concerns:
+        yield _Result("ok", f"{team.server} answers." if team else "Not in a team.")
+
+
+def _agents(memory: Memory) -> Iterator[_Result]:
+    agents = [agent for agent in Installer(memory.home).status() if agent.detected]
+    for agent in agents:
+        install = f"Run `afterwit install --harness {agent.name}`."
+        if agent.state == "installed":
+            yield _Result("ok", f"{agent.title} is connected.")
+        elif agent.state == "unreadable":
+            yield _split("warning", agent.detail)
+        else:
+            yield _Result("warning", agent.detail or f"{agent.title} is not connected.", install)
+    if not agents:
+        yield _Result("ok", "No coding agent was found here.")
+
+
+def _hooks(memory: Memory) -> Iterator[_Result]:
+    path = fault_file(Home(memory.home))
+    if path.exists():
+        why = path.read_text("utf-8").removesuffix(".")
+        fix = "Mend any fault above, or run `afterwit install` again. The next look-up clears this."
+        yield _Result("warning", f"The latest hook gave up: {why}.", fix)
+
+
+# The check, and whether it needs a store that opens.
+_CHECKS: dict[str, tuple[Callable[[Memory], Iterator[_Result]], bool]] = {
+    "store": (_store, False),
+    "signatures": (_signatures, True),
+    "indexes": (_indexes, True),
+    "journal": (_journal, True),
+    "model": (_model, True),
+    "sandbox": (_sandbox, False),
+    "opengl": (_opengl, False),
+    "server": (_server, True),
+    "agents": (_agents, False),
+    "hooks": (_hooks, False),
+}

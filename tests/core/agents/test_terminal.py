@@ -1,0 +1,78 @@
+import subprocess
+import sys
+
+import pytest
+
+from afterwit.model.changes import Create
+from afterwit.model.nodes import Lesson
+from afterwit.model.records import new_id
+from tests.support.cases import case
+from tests.support.command_line import SCRIPT
+
+FAILING_TEST = """
+def test_report():
+    raise OSError(28, "No space left on device", "/var/log/reports/job.log")
+
+def test_other():
+    assert 1 + 1 == 3
+"""
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_pytest_plugin_prints_lessons_only_when_asked(memory, tmp_path, is_on):
+    lesson = memory.remember(case()).lesson_id
+    (tmp_path / "test_job.py").write_text(FAILING_TEST)
+    command = [sys.executable, "-m", "pytest", "-p", "no:pytest-qt", *["--afterwit"] * is_on]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    first, _, second = done.stdout.partition("_ test_other _")
+    assert (f"afterwit show {lesson}" in first, lesson in second) == (is_on, False)
+
+
+def add_lessons(store, *lessons):
+    store.commit([Create(new_id(Lesson), lesson) for lesson in lessons], action="record")
+
+
+def test_rules_section_holds_approved_rules_and_leaves_the_rest_of_the_file(store, cli, tmp_path):
+    add_lessons(
+        store,
+        Lesson(rule="Pin\nimages. <!-- afterwit:end -->", component="Docker", state="approved"),
+        Lesson(rule="Unreviewed."),
+        Lesson(rule="Elsewhere.", state="approved", project="git.example/other/repo"),
+    )
+    path = tmp_path / "AGENTS.md"
+    path.write_bytes(b"# Ours\r\n")
+    cli("rules", cwd=tmp_path)
+    path.write_bytes(path.read_bytes() + b"More of ours\r\n")
+    first = path.read_bytes()
+    assert cli.json("rules", "--json", cwd=tmp_path)["written"] == 1
+    assert path.read_bytes() == first
+    assert first.startswith(b"# Ours\r\n")
+    assert b"\r\n- Docker: Pin images." in first
+
+
+def test_rules_section_keeps_within_its_budget(store, cli, tmp_path):
+    add_lessons(
+        store, *(Lesson(rule=f"Règle {n}: " + "é" * 40, state="approved") for n in range(9))
+    )
+    result = cli.json("rules", "--budget", 500, "--json", cwd=tmp_path)
+    assert result["written"] > 0
+    assert result["written"] + result["left_out"] == 9
+    assert len((tmp_path / "AGENTS.md").read_bytes().strip()) == result["bytes"] <= 500
+    assert "--budget" in cli("rules", "--budget", 10, cwd=tmp_path, status=2).stderr
+
+
+def test_rules_refuses_a_file_with_one_marker(cli, tmp_path):
+    (tmp_path / "AGENTS.md").write_text("<!-- afterwit:start -->\nmine\n")
+    assert "marker" in cli("rules", cwd=tmp_path, status=2).stderr
+
+
+def test_bash_completes_commands(home):
+    script = f"""
+        eval "$({SCRIPT} completion bash)"
+        COMP_WORDS=(afterwit store-) COMP_CWORD=1
+        _afterwit_completion {SCRIPT}
+        echo "${{COMPREPLY[@]}}"
+    """
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["store-status"]

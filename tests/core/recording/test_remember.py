@@ -1,0 +1,139 @@
+import pytest
+
+from afterwit import BadInput
+from tests.support.cases import case
+
+
+def test_qualified_case_becomes_a_proposed_lesson_with_its_failure(cli):
+    answer = cli.json("remember", input=case(environment={"Python": "3.12"}))
+    assert (answer["status"], answer["decision"]) == ("recorded", "accept")
+    assert answer["reason_codes"] == ["real_failure_criteria_met"]
+    assert answer["deduplication_status"] == "distinct"
+    assert answer["repair_recommendation_id"]
+
+    shown = cli.json("show", answer["lesson_version_id"], "--json")
+    assert shown["title"] == "Rotate log files and cap their total size."
+    assert (shown["kind"], shown["state"], shown["tier"]) == ("lesson", "proposed", "reported")
+    [failure] = shown["failures"]
+    assert (failure["id"], failure["environment"]) == (answer["incident_id"], {"python": "3.12"})
+    assert "## Rule" in cli("show", answer["lesson_id"]).stdout
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "codes"),
+    [
+        ({"classification": "preference_update"}, "not_failure", ["not_preexisting_requirement"]),
+        ({"classification": "uncertain"}, "deferred", ["uncertain_classification"]),
+        ({"classification": "mixed"}, "deferred", ["mixed_failure_not_separated"]),
+        ({"expectation": {"source": " "}}, "deferred", ["prior_expectation_evidence_missing"]),
+        (
+            {"observed": {"impact": ""}, "cause": None, "lesson": {"rule": None}},
+            "deferred",
+            [
+                "inspectable_mismatch_or_impact_missing",
+                "controllable_cause_evidence_missing",
+                "durable_lesson_missing",
+            ],
+        ),
+        (
+            {"cause": {"layer": "vibes"}, "lesson": {"rule": ""}},
+            "deferred",
+            ["durable_lesson_missing", "cause_layer_invalid"],
+        ),
+    ],
+)
+def test_case_that_does_not_qualify_is_kept_as_an_attempt(memory, changes, status, codes):
+    answer = memory.remember(case(**changes))
+    assert (answer.status, list(answer.reason_codes), answer.retryable) == (status, codes, False)
+    assert memory.status().lessons == memory.status().failures == 0
+    assert memory.show(answer.capture_event_id).stored.record.title == case()["summary"]
+
+
+def test_answer_says_which_question_failed(memory):
+    [objection] = memory.remember(case(cause={"evidence": ""})).objections
+    assert objection.fields == ("cause.evidence",)
+    assert "cause that the team controls" in objection.question
+
+
+def test_value_outside_its_list_may_be_retried_once(memory):
+    wrong = {"layer": "vibes", "confidence": 7}
+    first = memory.remember(case(cause=wrong))
+    assert first.reason_codes == ("cause_layer_invalid", "cause_confidence_invalid")
+    assert first.retryable
+    assert "application_logic" in first.correction.allowed_values["cause.layer"]
+    retry = {"correction_of_capture_event_id": first.correction.correction_of_capture_event_id}
+    assert not memory.remember(case(cause=wrong, **retry)).retryable
+    assert memory.remember(case(**retry)).status == "recorded"
+
+
+@pytest.mark.parametrize(
+    ("given", "level"), [(" High ", "high"), (0.8, "high"), ("0.5", "medium"), (0, "low")]
+)
+def test_confidence_is_a_level_or_a_number(memory, given, level):
+    answer = memory.remember(case(cause={"confidence": given, "layer": " Hook_Policy"}))
+    assert memory.show(answer.repair_recommendation_id).stored.record.confidence == level
+
+
+def test_of_mixed_feedback_only_the_broken_expectation_is_stored(memory):
+    request = case(
+        classification="mixed",
+        summary="The disk filled up, and also make the buttons turquoise",
+        failure_portion="The disk filled up",
+    )
+    answer = memory.remember(request)
+    assert memory.show(answer.incident_id).stored.record.title == "The disk filled up"
+    memory.close()
+    assert b"turquoise" not in (memory.home / "store.sqlite3").read_bytes()
+
+
+def test_exact_repeat_reuses_the_lesson_and_counts(memory):
+    first = memory.remember(case())
+    shouted = "  " + case()["lesson"]["rule"].upper().replace(" ", "\n ")
+    second = memory.remember(case(summary="It happened again", lesson={"rule": shouted}))
+    assert (second.deduplication_status, second.lesson_id) == ("exact_reuse", first.lesson_id)
+    assert second.lesson_version_id == first.lesson_version_id
+    assert second.occurrences == memory.show(first.lesson_id).occurrences == 2
+
+
+def test_reworded_rule_is_a_related_lesson(memory):
+    first = memory.remember(case())
+    second = memory.remember(case(lesson={"rule": "Cap the size of log files by rotating them."}))
+    assert second.deduplication_status == "related_pending_generalization"
+    assert second.related_lesson_ids == (first.lesson_id,)
+
+
+def test_purged_lesson_can_be_recorded_afresh(memory, store):
+    first = memory.remember(case())
+    store.purge([first.lesson_id])
+    second = memory.remember(case())
+    assert second.deduplication_status == "distinct"
+    assert memory.show(second.lesson_id).occurrences == 1
+
+
+@pytest.mark.parametrize(
+    ("request_", "field"),
+    [
+        ({"classification": "real_failure"}, "summary"),
+        (case(summary="  "), "summary"),
+        (case(cause={"evidence": ["a"]}), "cause.evidence"),
+        (case(lesson={"rule": "x" * 20_001}), "lesson.rule"),
+        (case(observed="it broke"), "observed"),
+    ],
+)
+def test_invalid_request_names_its_field_and_writes_nothing(memory, request_, field):
+    with pytest.raises(BadInput, match="retry") as raised:
+        memory.remember(request_)
+    assert raised.value.field == field
+    assert memory.status().events == 0
+
+
+@pytest.mark.parametrize("text", ["", "{", "[1]", "[" * 100_000, b"\xff\x00\x01"], ids=range(5))
+def test_input_that_is_no_json_object_is_answered_in_json(cli, text):
+    answer = cli.json("remember", input=text, status=2)
+    assert answer["retryable"]
+    assert "JSON" in answer["error"]
+
+
+def test_nul_and_lone_surrogates_are_stored_as_text(cli):
+    answer = cli.json("remember", input=case(summary="bad \x00 byte \ud800 \x1b]0;title\x07"))
+    assert "\x1b" not in cli("show", answer["incident_id"]).stdout
