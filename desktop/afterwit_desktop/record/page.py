@@ -17,7 +17,7 @@ from afterwit_desktop.theme.icons import kind_icon
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button, IconButton
 from afterwit_desktop.widgets.labels import ElidedLabel, IconLabel, Label
-from afterwit_desktop.widgets.layout import ScrollPage, boxed, column, row
+from afterwit_desktop.widgets.layout import ScrollPage, boxed, column, refill, row
 from afterwit_desktop.widgets.surfaces import EmptyState
 from afterwit_desktop.widgets.wording import one_line, sentence_case
 
@@ -36,12 +36,20 @@ NO_MATCH = Match()
 
 
 class RecordPage(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, lead: QWidget | None = None) -> None:
+        """`lead` stays at the top of the page, whichever record it shows."""
         super().__init__(session)
         self.record_id = ""
         self.details: Details | None = None
         self._match = self._shown_match = NO_MATCH
-        self._page = ScrollPage(spacing=18, max_width=800, margins=(24, 14, 20, 28))
+        self._content = column(spacing=18)
+        self._page = ScrollPage(
+            *filter(None, [lead]),
+            self._content,
+            spacing=18,
+            max_width=800,
+            margins=(24, 14, 20, 28),
+        )
         self._empty = EmptyState("lesson", "")
         self._stack = QStackedLayout(self)
         self._stack.addWidget(QWidget())
@@ -76,7 +84,7 @@ class RecordPage(View):
             if not self.details or details.stored.id != self.details.stored.id:
                 self._page.verticalScrollBar().setValue(0)
             self.details, self._shown_match = details, self._match
-            self._page.replace(*self._parts(details))
+            refill(self._content, *self._parts(details))
             self._stack.setCurrentWidget(self._page)
 
     def _parts(self, details: Details) -> Iterator[QWidget]:

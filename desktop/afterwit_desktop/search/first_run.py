@@ -92,5 +92,5 @@ def _offer(picture: str, title: str, text: str, button: Button) -> Card:
         Label(text, "muted", wrap=True),
     )
     card = Card(*parts, 8, STRETCH, button, margins=20)
-    card.setFixedHeight(232)
+    card.setFixedHeight(214)
     return card

@@ -21,7 +21,7 @@ class Reader(View):
         super().__init__(session)
         self.page = RecordPage(session)
         self._graph: QWidget | None = None
-        self._splitter = Splitter(session.settings, "search/reader", self.page, share=0.66)
+        self._splitter = Splitter(session.settings, "search/reader", self.page, share=0.62)
         self.setLayout(column(self._splitter))
 
     @property

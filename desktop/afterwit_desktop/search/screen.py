@@ -41,7 +41,9 @@ class SearchScreen(View):
         self.box, self.filters, self.reader = QueryBox(), FilterBar(), Reader(session)
         self.list = RowList("Results", lines=3, several=True)
         self._count = ElidedLabel("", "caption")
-        self._note = Banner()
+        self._note = Banner(
+            "", "neutral", Button("Fix", partial(session.invoke, "settings", "Search"), kind="link")
+        )
         self._record = Button("Record this failure", self._record_query, icon="plus")
         self._import = Button("Import…", partial(session.invoke, "import"), icon="import")
         self._empty = EmptyState("search", "", "", self._record, self._import)
@@ -64,7 +66,7 @@ class SearchScreen(View):
             case _:
                 self._follow_selection()
                 self._share()
-        self.box.field.selectAll()
+                self.box.field.selectAll()
 
     def refresh(self) -> None:
         query, limit = self.query, self._limit
@@ -100,8 +102,7 @@ class SearchScreen(View):
                 margins=(14, 6, 8, 10),
             )
         )
-        hits = boxed(column(row(self._note, margins=(6, 0)), self.list, spacing=0))
-        self._note.setContentsMargins(0, 0, 0, 0)
+        hits = boxed(column(self.list, row(self._note, margins=6), spacing=0))
         hits.setMinimumWidth(280)
         hits.setMaximumWidth(620)
         self._found = Splitter(self.session.settings, "search/list", hits, self.reader, share=0.38)
@@ -144,8 +145,7 @@ class SearchScreen(View):
         self.list.set_rows(results.rows)
         self._count.setText(results.summary)
         self._note.say(results.note)
-        if results.components is not None:
-            self.filters.offer_components(results.components)
+        self.filters.offer_components(hit.component for hit in results.hits)
         if is_new:
             self.list.scrollToTop()
         if self._wanted or is_new or not self.list.selected_ids():
@@ -172,7 +172,10 @@ class SearchScreen(View):
         else:
             self._empty.say(*results.why_empty)
             self._body.setCurrentWidget(self._empty)
-        self._header.setVisible(self._body.currentWidget() is not self._welcome)
+        is_welcoming = self._body.currentWidget() is self._welcome
+        if self._header.isHidden() != is_welcoming:
+            (self._body.currentWidget() if is_welcoming else self.box).setFocus()
+            self._header.setHidden(is_welcoming)
 
     def _build_welcome(self) -> Welcome:
         self._welcome = Welcome(self.session)
@@ -183,7 +186,6 @@ class SearchScreen(View):
     def _start_empty(self) -> None:
         self.session.settings.setValue(WELCOMED, True)
         self._choose_body()
-        self.box.setFocus()
 
     def _explain(self, error: AfterwitError) -> None:
         self._show(Results(query=self.query, why_empty=("This cannot be searched", str(error))))

@@ -53,6 +53,14 @@ def clear(layout: QLayout) -> None:
             inner.deleteLater()
 
 
+def refill(layout: QLayout, *widgets: QWidget) -> None:
+    """Put other widgets in a column."""
+    clear(layout)
+    contents = boxed(column(*widgets, spacing=layout.spacing()))
+    layout.addWidget(contents)
+    contents.show()  # at once, or a page would be empty for a moment and lose its scroll position
+
+
 def _fill[L: QBoxLayout](
     layout: L, items: tuple[Item, ...], spacing: int, margins: Margins, grow: Item | None
 ) -> L:
@@ -97,13 +105,7 @@ class ScrollPage(QScrollArea):
         self.viewport().setObjectName("scrolled")
 
     def replace(self, *widgets: QWidget) -> None:
-        """Show other contents, at the same scroll position and with no flicker."""
-        scrolled = self.verticalScrollBar().value()
-        clear(self.body)
-        page = boxed(column(*widgets, spacing=self.body.spacing()))
-        self.body.addWidget(page)
-        page.show()
-        self.verticalScrollBar().setValue(scrolled)
+        refill(self.body, *widgets)
 
 
 class Flow(QLayout):

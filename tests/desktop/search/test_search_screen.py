@@ -146,14 +146,14 @@ def test_finding_nothing_offers_to_record_what_was_typed(screen, desk):
 
 
 def test_scrolling_to_the_end_loads_more(desk, store):
-    add_failures(store, *(Failure(title=f"Job {number} failed") for number in range(70)))
+    add_failures(store, *(Failure(title=f"Job {number} failed") for number in range(45)))
     desk.notice_changes()
-    assert len(shown(desk)) == 50
+    assert len(shown(desk)) == 30
 
     desk.find("Results").scrollToBottom()
     desk.settle()
 
-    assert len(shown(desk)) == 70
+    assert len(shown(desk)) == 45
 
 
 def test_a_saved_search_survives_a_restart_with_its_filters_and_no_secret(

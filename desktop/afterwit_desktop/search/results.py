@@ -1,0 +1,132 @@
+"""Runs a query, and words its answer for the list. All but `note_search` is off the UI thread."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from afterwit.api.search import SearchFilters, SearchHit
+from afterwit_desktop.record.page import NO_MATCH, Match
+from afterwit_desktop.search.query import Query
+from afterwit_desktop.session import Session
+from afterwit_desktop.theme.colors import Tone
+from afterwit_desktop.widgets.labels import tone_of
+from afterwit_desktop.widgets.rows import Row
+from afterwit_desktop.widgets.wording import ago, plural, sentence_case
+
+if TYPE_CHECKING:
+    from afterwit import Memory
+
+PAGE_SIZE = 30
+DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Results:
+    query: Query = field(default_factory=Query)
+    hits: tuple[SearchHit, ...] = ()
+    rows: tuple[Row, ...] = ()
+    summary: str = ""
+    note: str = ""
+    why_empty: tuple[str, str] = ("", "")
+    store_is_empty: bool = False
+
+    @property
+    def strong_ids(self) -> list[str]:
+        return [hit.id for hit in self.hits if not hit.weak] if self.query.text else []
+
+    def match_of(self, record_id: str) -> Match:
+        for hit in self.hits:
+            if hit.id == record_id and self.query.text:
+                verdict = "A weak match" if hit.weak else "Relevance"
+                reasons = "; ".join(hit.reasons)
+                text = f"{verdict}, {hit.relevance_score:.0%}: {reasons}."
+                return Match(text if reasons else "", hit.matched_words)
+        return NO_MATCH
+
+
+def find(memory: Memory, query: Query, limit: int) -> Results:
+    filters = _filters(query)
+    if query.text:
+        answer = memory.search(query.text, limit=limit, filters=filters)
+    else:
+        answer = memory.browse(filters, limit=limit)
+    hits = answer.results
+    rows = tuple(_row(hit, is_ranked=bool(query.text)) for hit in hits)
+    if hits and query.text:
+        return Results(query, hits, rows, _summary(hits, limit), answer.notice and _note(memory))
+    status = memory.status(digests=False)
+    is_empty = not (status.lessons or status.failures)
+    size = f"{plural(status.lessons, 'lesson')}, {plural(status.failures, 'failure')}"
+    return Results(
+        query, hits, rows, "" if is_empty else size, "", _why_empty(query, is_empty), is_empty
+    )
+
+
+def note_search(session: Session, query: Query) -> None:
+    """Insights lists the searches that found nothing, so a filter must not make one look so."""
+    if query.text:
+        session.run(
+            "Noting the search",
+            lambda memory, _: memory.search(query.text, record=True),
+            failed=lambda _: None,  # the screen has already said what is wrong with the query
+            background=True,
+        )
+
+
+def _filters(query: Query) -> SearchFilters:
+    lists = {"kinds": query.kind, "states": query.state, "tiers": query.tier}
+    fields = {name: [value] for name, value in lists.items() if value}
+    since = time.time() - int(query.days) * DAY if query.days else 0
+    return msgspec.convert({**fields, "component": query.component, "since": since}, SearchFilters)
+
+
+def _row(hit: SearchHit, *, is_ranked: bool) -> Row:
+    # A weak match has no colour, so that the eye goes to the strong ones.
+    standing = sentence_case(hit.state or hit.kind)
+    badge: tuple[str, Tone] = (
+        ("Weak match", "neutral") if hit.weak else (standing, tone_of(hit.state or ""))
+    )
+    facts = (standing if hit.weak else "", hit.component, ago(hit.occurred_at))
+    return Row(
+        hit.id,
+        hit.title,
+        hit.snippet,
+        hit.kind,
+        badges=(badge,),
+        meta=" · ".join(filter(None, facts)),
+        trailing=f"{hit.relevance_score:.0%}" if is_ranked else "",
+        marks=hit.matched_words,
+        dimmed=hit.weak,
+        tooltip=hit.title,
+    )
+
+
+def _summary(hits: tuple[SearchHit, ...], limit: int) -> str:
+    strong = sum(not hit.weak for hit in hits)
+    if strong == limit:
+        return f"{strong}+ matches"
+    return plural(strong, "match", "matches") if strong else "Only weak matches"
+
+
+def _note(memory: Memory) -> str:
+    return memory.index_status().problem or "Searching by words only, since no model is installed."
+
+
+def _why_empty(query: Query, store_is_empty: bool) -> tuple[str, str]:
+    if store_is_empty:
+        return (
+            "Nothing here yet",
+            "Record a failure, or import the ones your team has written down.",
+        )
+    if query.is_filtered:
+        return "Nothing fits these filters", "Clear them to search everything."
+    if query.text:
+        return (
+            "Nothing matches",
+            "Try the error's own words. If it is new, record it for next time.",
+        )
+    return "No lesson is active", "Choose a state above to see stale, superseded or retired ones."
