@@ -61,6 +61,7 @@ class Advice(Struct, frozen=True, kw_only=True):
     result: AdviceResult = "open"
     note: str = ""
     """What the person did instead, or why the advice counts as failed."""
+    ending: Literal["answered", "offline", "stopped", "error"] = "answered"
     error: str = ""
     """Why Gemini did not answer, or did not finish."""
     caveat: str = ""

@@ -20,12 +20,12 @@ from afterwit.search.service import Finder
 
 
 def retain(
-    bank: Bank, turn: Advice, previous: Advice | None, likeness: Mapping[str, float], online: bool
+    bank: Bank, turn: Advice, previous: Advice | None, likeness: Mapping[str, float]
 ) -> tuple[str, bool]:
     """The observation that the message is about, if any, and whether it was met again now."""
     text = turn.question
     # Sending it again because Gemini failed is not meeting the error again.
-    if previous and online and previous.error and previous.question == text:
+    if previous and previous.ending in ("error", "stopped") and previous.question == text:
         return previous.observation_id, False
     verdict = verdict_in(text) if previous and previous.text else None
     if previous and verdict:
@@ -65,7 +65,7 @@ def _cosines(bank: Bank, finder: Finder, gist: str, gists: dict[int, str]) -> di
 
     if not gists:
         return {}
-    model = finder.index_status().model
+    model = finder.model_name
     vectors = bank.vectors(model)
     missing = [key for key in gists if key not in vectors]
     embedded = finder.embed([gist, *(gists[key] for key in missing)])

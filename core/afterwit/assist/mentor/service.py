@@ -67,7 +67,7 @@ class Mentor:
         likeness = likeness_to_bank(self._bank, self._finder, question)
         advice = Advice(id=0, session=session, at=self._store.now(), question=question, text="")
         previous = earlier[-1] if earlier else None
-        topic, is_new = retain(self._bank, advice, previous, likeness, self._gemini.status().ready)
+        topic, is_new = retain(self._bank, advice, previous, likeness)
         observations = self.observations()
         current = next((each for each in observations if each.id == topic), None)
         context = self._recall(question, current, observations, likeness)
@@ -248,11 +248,13 @@ class Mentor:
 
         try:
             reply = self._gemini.send(request, progress, grow)
-        except (Failed, Refused) as error:
-            advice = replace(advice, error=str(error))
+        except Refused as refusal:
+            advice = replace(advice, ending="offline", error=str(refusal))
+        except (Failed, BadInput) as error:
+            advice = replace(advice, ending="error", error=str(error))
         except (Cancelled, KeyboardInterrupt):
             text = shorten(advice.text, 4 * LONGEST_MESSAGE)
-            self._bank.update_advice(replace(advice, text=text, error="Stopped."))
+            self._bank.update_advice(replace(advice, text=text, ending="stopped", error="Stopped."))
             raise
         else:
             advice = replace(advice, caveat=tracking.CUT_SHORT if reply.truncated else "")

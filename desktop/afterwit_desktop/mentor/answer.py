@@ -1,0 +1,75 @@
+"""Gemini's text as it streams, with its citations as links."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from afterwit.api.assist import Source, cited, link_citations
+from afterwit_desktop.links import kind_of
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.labels import Label, plain_tooltip
+from afterwit_desktop.widgets.layout import Flow, clear, column
+from afterwit_desktop.widgets.markdown import MarkdownView
+from afterwit_desktop.widgets.wording import one_line
+
+_FRAME_MS = 80
+
+
+class Latest[T]:
+    """Takes values from a worker, and shows only the newest, since rendering costs more."""
+
+    def __init__(self, owner: QObject, show: Callable[[T], object]) -> None:
+        self._values: deque[T] = deque(maxlen=1)
+        self._show = show
+        self.timer = QTimer(owner, interval=_FRAME_MS)
+        self.timer.timeout.connect(self.flush)
+
+    def offer(self, value: T) -> None:
+        self._values.append(value)
+
+    def flush(self) -> None:
+        if self._values:
+            self._show(self._values.pop())
+
+    def stop(self) -> None:
+        self.timer.stop()
+        self._values.clear()
+
+
+class AnswerView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._listed: Sequence[Source] = ()
+        self._text = MarkdownView(name="Answer")
+        self._text.record_clicked.connect(self._open)
+        self._sources = Flow()
+        self.setLayout(column(self._text, self._sources, spacing=4))
+
+    def show_text(self, text: str, sources: Sequence[Source]) -> None:
+        """Lists the sources that the text cites; with no text, all that were found."""
+        self._text.set_markdown(link_citations(text, sources))
+        self._text.setVisible(bool(text))
+        listed = cited(text, sources) if text else sources
+        if listed == self._listed:
+            return
+        self._listed = listed
+        clear(self._sources)
+        if listed:
+            self._sources.addWidget(Label("Sources" if text else "On record", "caption"))
+        for source in listed:
+            caption = f"{source.label} · {one_line(source.title, 48)}"
+            icon = "lesson" if source.kind == "lesson" else "history"
+            button = Button(caption, partial(self._open, source.id), icon=icon, kind="ghost")
+            button.setToolTip(plain_tooltip(f"{source.title}\n{source.detail}"))
+            self._sources.addWidget(button)
+
+    def _open(self, source_id: str) -> None:
+        if kind_of(source_id) == "observation":
+            self._session.go("mentor", source_id)
+        else:
+            self._session.open_record(source_id)

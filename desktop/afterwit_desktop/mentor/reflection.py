@@ -1,0 +1,115 @@
+"""What one keeps getting wrong: the bank's counts, and Gemini's reading of them."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from afterwit import Memory
+from afterwit.api.assist import Observation, Reflection
+from afterwit_desktop.mentor.answer import AnswerView, Latest
+from afterwit_desktop.mentor.results import WeeklyBars, trend_badge
+from afterwit_desktop.session import Session
+from afterwit_desktop.view import View
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.labels import Label
+from afterwit_desktop.widgets.layout import STRETCH, ScrollPage, boxed, clear, column, row
+from afterwit_desktop.widgets.progress import JobProgress
+from afterwit_desktop.widgets.surfaces import Banner, Card, EmptyState
+from afterwit_desktop.widgets.wording import one_line, plural
+
+_SHOWN = 5
+
+
+class ReflectionView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._stock = column(spacing=16)
+        self._counted: Reflection | None = None
+        self._ask = Button("Ask Gemini why", self._reflect, icon="sparkle", kind="primary")
+        self._progress = JobProgress()
+        self._answer = AnswerView(session)
+        self._banner = Banner()
+        self._stream = Latest(self, self._show_reading)
+        question = Label("What do I keep getting wrong?", "title")
+        heading = row(question, STRETCH, self._ask)
+        page = ScrollPage(heading, self._progress, self._banner, self._answer, self._stock)
+        self._answer.hide()
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(
+            EmptyState(
+                "trend",
+                "Nothing to reflect on yet",
+                "Once you have brought the mentor a few errors, this shows which keep coming back.",
+                Button("Ask the mentor", partial(session.go, "mentor", "Ask"), kind="primary"),
+            )
+        )
+        self._stack.addWidget(page)
+
+    def refresh(self) -> None:
+        def look(memory: Memory) -> tuple[Reflection, bool]:
+            return memory.assistant.mentor.take_stock(), memory.assistant.status().ready
+
+        self.session.read(self, look, lambda found: self._show(*found))
+
+    def _show(self, stock: Reflection, is_ready: bool) -> None:
+        self._stack.setCurrentIndex(int(bool(stock.encounters)))
+        self._ask.setVisible(is_ready)
+        if stock == self._counted:
+            return
+        # A reading of other figures would mislead, or quote what has been erased.
+        self._counted = stock
+        self._answer.hide()
+        clear(self._stock)
+        totals = f"{plural(stock.encounters, 'error')} in {plural(stock.sessions, 'session')}"
+        self._stock.addWidget(Card(*map(self._line, stock.observations[:_SHOWN]), title=totals))
+        if stock.learn_next:
+            topics = (
+                Label(f"{n}. {text}", wrap=True) for n, text in enumerate(stock.learn_next, 1)
+            )
+            self._stock.addWidget(Card(*topics, title="What to learn next"))
+        advice = {str(result): count for result, count in stock.advice.items()}
+        tables = (("Languages", stock.languages), ("Kinds", stock.kinds), ("Advice", advice))
+        self._stock.addLayout(row(*(_counts(*table) for table in tables if table[1]), spacing=16))
+
+    def _line(self, observation: Observation) -> QWidget:
+        go = partial(self.session.go, "mentor", observation.id)
+        title = Button(one_line(observation.title, 56), go, kind="link")
+        tally = Label(observation.tally, "muted")
+        bars = WeeklyBars(observation.weekly)
+        return boxed(row(title, trend_badge(observation), STRETCH, tally, bars, spacing=12))
+
+    def _reflect(self) -> None:
+        offer = self._stream.offer
+        self._ask.setEnabled(False)
+        job = self.session.run(
+            "Reflecting",
+            lambda memory, progress: memory.assistant.mentor.reflect(
+                on_update=offer, progress=progress
+            ),
+            self._show_reading,
+            self._banner.show_error,
+            owner=self,
+        )
+        job.finished.connect(self._end)
+        self._progress.follow(job)
+        self._stream.timer.start()
+
+    def _end(self) -> None:
+        self._stream.stop()
+        self._ask.setEnabled(True)
+
+    def _show_reading(self, reflection: Reflection) -> None:
+        self._banner.say(
+            reflection.error or reflection.note, "danger" if reflection.error else "neutral"
+        )
+        self._answer.setVisible(bool(reflection.text))
+        self._answer.show_text(reflection.text, reflection.sources)
+
+
+def _counts(title: str, counts: Mapping[str, int]) -> Card:
+    lines = [
+        row(Label(name[0].upper() + name[1:]), STRETCH, Label(f"{count:,}", "muted"))
+        for name, count in list(counts.items())[:_SHOWN]
+    ]
+    return Card(*lines, STRETCH, title=title)

@@ -1,0 +1,1 @@
+"""The Solve tab of the Runs screen."""
