@@ -11,6 +11,7 @@ import sys
 import time
 from itertools import batched
 
+from afterwit import Memory
 from afterwit.model.changes import Create
 from afterwit.model.nodes import Agent, Attempt, Failure, Lesson, Outcome, Problem, Solution, Task
 from afterwit.model.records import derived_id
@@ -177,9 +178,5 @@ def _bare_failure(chance, key, at):
 
 
 if __name__ == "__main__":
-    from afterwit.search.word_index import WordIndex
-
-    from afterwit.store.home import Home
-    from afterwit.store.store import Store
-
-    fill(Store(Home.locate(sys.argv[1]), index=WordIndex()), int((*sys.argv, 1000)[2]))
+    with Memory(sys.argv[1]) as memory:
+        fill(memory._store, int((*sys.argv, 1000)[2]))

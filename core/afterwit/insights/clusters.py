@@ -1,12 +1,13 @@
 """Groups lessons and failures by component and meaning, and names the groups.
 
-Whatever has a seat keeps it. Newcomers join their component's cluster, else the nearest in
-meaning, or found new clusters while the store has grown enough to deserve more.
+Whatever has a seat keeps it, until its component outgrows a shared cluster.
+Newcomers join their component's cluster, else the nearest in meaning, or found new clusters
+while the store has grown enough to deserve more.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import batched
 from typing import NamedTuple
 
@@ -14,13 +15,16 @@ import numpy as np
 
 from afterwit.insights.kmeans import more_centres
 from afterwit.insights.vocabulary import Vectors, Vocabulary, unit
+from afterwit.model.records import kind_of
 
 type Seating = list[list[str]]
 """Each cluster's ids, by seat. An id that is gone leaves a seat for a newcomer."""
 type Embeddings = Callable[[Sequence[str]], Mapping[str, Vectors]]
 
 AGENTS = "People and agents"
-_MOST_CLUSTERS = 30
+_AGENTS_KEY = AGENTS.casefold()
+_MOST_CLUSTERS = 24
+_SMALLEST_TO_MOVE = 6
 _MOST_FITTED = 3_000
 _SAMPLE = 24
 _NAMING_SAMPLE = 128
@@ -33,18 +37,31 @@ class Member(NamedTuple):
     """`AGENTS` for an agent."""
 
 
-def seat_newcomers(seating: Seating, members: Mapping[str, Member], embed: Embeddings) -> Seating:
-    seated = {id_ for cluster in seating for id_ in cluster}
-    newcomers = [id_ for id_ in members if id_ not in seated]
+def seat_newcomers(
+    seating: Seating, newcomers: list[str], members: Mapping[str, Member], embed: Embeddings
+) -> Seating:
     if not newcomers:
         return seating
+    arriving = set(newcomers)
     clusters = [[id_ for id_ in cluster if id_ in members] for cluster in seating]
     _Sorter(clusters, members, _Meanings(members, embed)).sort(newcomers)
     earlier = seating + [[] for _ in clusters[len(seating) :]]
     return [
-        _fill_seats(seats, [id_ for id_ in cluster if id_ not in seated], members)
+        _fill_seats(seats, [id_ for id_ in cluster if id_ in arriving], members)
         for seats, cluster in zip(earlier, clusters, strict=True)
     ]
+
+
+def outgrown(seating: Seating, members: Mapping[str, Member]) -> set[str]:
+    """The records of components that have become too large for a cluster shared with others."""
+    limit = max(len(members) / max(_clusters_for(len(members)), 1), _SMALLEST_TO_MOVE)
+    leaving = set()
+    for seats in seating:
+        groups = _by_component((id_ for id_ in seats if id_ in members), members)
+        groups.pop("", None)
+        if len(groups) > 1:
+            leaving.update(id_ for group in groups.values() if len(group) >= limit for id_ in group)
+    return leaving
 
 
 def name_clusters(seating: Seating, members: Mapping[str, Member]) -> tuple[str, ...]:
@@ -56,13 +73,27 @@ def name_clusters(seating: Seating, members: Mapping[str, Member]) -> tuple[str,
     for sample, name in zip(samples, by_component, strict=True):
         if not name or by_component.count(name) > 1:
             topic = vocabulary.topic([member.title for member in sample], besides=name)
-            name = f"{name}: {', '.join(topic[:2])}".strip(": ") if name else " · ".join(topic)
+            name = " · ".join([name, *topic[:2]] if name else topic)
         names.append(name or "Other")
     return tuple(names)
 
 
+def sample_vectors(ids: Sequence[str], embed: Embeddings) -> list[Vectors]:
+    """The vectors of some of these lessons and failures, or none unless nearly all are built."""
+    sample = _spread([id_ for id_ in ids if kind_of(id_) in ("lesson", "failure")], 200)
+    found = list(embed(sample).values()) if sample else []
+    return found if len(found) >= 0.95 * len(sample) else []
+
+
+def _by_component(ids: Iterable[str], members: Mapping[str, Member]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for id_ in ids:
+        groups[members[id_].component.casefold()].append(id_)
+    return groups
+
+
 def _clusters_for(count: int) -> int:
-    return min(math.ceil(1.3 * math.sqrt(count)), _MOST_CLUSTERS)
+    return min(math.ceil(1.1 * math.sqrt(count)), _MOST_CLUSTERS)
 
 
 class _Meanings:
@@ -71,10 +102,8 @@ class _Meanings:
     def __init__(self, members: Mapping[str, Member], embed: Embeddings) -> None:
         self._members, self._embed = members, embed
         self._vocabulary = Vocabulary(map(self._text, _spread(list(members), 2 * _MOST_FITTED)))
-        sample = _spread([id_ for id_ in members if id_.startswith(("lesson", "failure"))], 200)
-        found = list(embed(sample).values())
         self._average: Vectors | None = None
-        if found and len(found) >= 0.8 * len(sample):
+        if found := sample_vectors(list(members), embed):
             # What all of a store's records have in common tells none of them apart.
             self._average = np.mean(found, axis=0) * np.float32(len(found) / (len(found) + 10))
 
@@ -108,32 +137,43 @@ class _Sorter:
         for number, cluster in enumerate(self._clusters):
             for id_ in cluster:
                 homes[self._component(id_)].add(number)
-        groups: defaultdict[str, list[str]] = defaultdict(list)
-        for id_ in newcomers:
-            groups[self._component(id_)].append(id_)
-        strays = [[id_] for id_ in groups.pop("", [])]
-        agents = groups.pop(AGENTS.casefold(), [])
+        groups = _by_component(newcomers, self._members)
+        vague = [[id_] for id_ in groups.pop("", [])]
+        agents, small = groups.pop(_AGENTS_KEY, []), []
         for component, group in sorted(groups.items(), key=lambda item: -len(item[1])):
             singly = [[id_] for id_ in group]
             if component in homes:
                 self._distribute(singly, sorted(homes[component]), 0)
-            elif len(group) >= max(0.5 * self._fair_size, 3):
+            elif self._is_large(group):
                 self._distribute(singly, [], max(round(len(group) / self._fair_size / 2.5), 1))
             else:
-                strays.append(group)
-        agents_home = sorted(homes[AGENTS.casefold()])
-        if strays:
-            live = [
-                n for n, cluster in enumerate(self._clusters) if cluster and n not in agents_home
-            ]
-            count = sum(map(len, strays))
-            room = min(_clusters_for(len(self._members)) - len(live), _clusters_for(count))
-            self._distribute(strays, live, max(room, round(count / self._fair_size), not live))
+                small.append(group)
+        # A large component's cluster takes in no other component, so that its name stays true.
+        self._scatter(small, lambda cluster: not self._is_dedicated(cluster))
+        self._scatter(vague, lambda cluster: True)
         if agents:
-            self._distribute([agents], agents_home, int(not agents_home))
+            self._distribute([agents], sorted(homes[_AGENTS_KEY]), int(not homes[_AGENTS_KEY]))
+
+    def _is_large(self, group: list[str]) -> bool:
+        return len(group) >= max(0.5 * self._fair_size, 3)
+
+    def _is_dedicated(self, cluster: list[str]) -> bool:
+        return self._is_large(cluster) and len(set(map(self._component, cluster)) - {""}) == 1
+
+    def _scatter(self, groups: list[list[str]], is_open: Callable[[list[str]], bool]) -> None:
+        """Over the open clusters, and over new ones as far as the store's size calls for them."""
+        if count := sum(map(len, groups)):
+            live = [
+                (number, cluster)
+                for number, cluster in enumerate(self._clusters)
+                if cluster and self._component(cluster[0]) != _AGENTS_KEY
+            ]
+            among = [number for number, cluster in live if is_open(cluster)]
+            room = min(_clusters_for(len(self._members)) - len(live), _clusters_for(count))
+            self._distribute(groups, among, max(room, round(count / self._fair_size), not among))
 
     def _component(self, id_: str) -> str:
-        return self._members[id_].component.strip().casefold()
+        return self._members[id_].component.casefold()
 
     def _distribute(self, groups: list[list[str]], among: list[int], founding: int) -> None:
         """Sends each group, whole, to the nearest of `among` and of up to `founding` new ones."""
@@ -177,8 +217,8 @@ def _founders(cluster: list[Member]) -> list[Member]:
 
 def _components_of(sample: list[Member]) -> str:
     """The components that make up most of a cluster, or "" if no few do."""
-    written = {member.component.strip().casefold(): member.component.strip() for member in sample}
-    counts = Counter(member.component.strip().casefold() for member in sample if member.component)
+    written = {member.component.casefold(): member.component for member in sample}
+    counts = Counter(member.component.casefold() for member in sample if member.component)
     leading = [(key, count) for key, count in counts.most_common(3) if count >= len(sample) / 8]
     if sum(count for _, count in leading) < len(sample) / 2:
         return ""

@@ -9,7 +9,7 @@ from afterwit.model.records import kind_of
 
 _MOST_LINES = 5
 # Besides Markdown's own signs: HTML, entities, and the @ that would notify someone in a chat.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@!$]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@!$]|^[-+=]|(?<=\d)[.)](?= )")
 
 
 def digest(overview: Overview) -> str:

@@ -2,11 +2,21 @@
 
 from itertools import batched
 
-from afterwit.search.errors import fingerprint, line_fingerprints
+from afterwit.search.errors import error_classes, fingerprint, line_fingerprints
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 _ERROR_CHARACTERS = 6_000
+# The search index knows which lessons could match at all, which spares reading the others.
+_WITH_RELATED_LESSONS = f"""
+WITH failures AS (SELECT row, id, revision FROM records WHERE id IN {EACH})
+SELECT id, revision FROM failures
+UNION SELECT id, revision FROM records WHERE kind = 'lesson' AND row IN (
+    SELECT row FROM search_fingerprints WHERE fingerprint IN (
+        SELECT fingerprint FROM search_fingerprints WHERE row IN (SELECT row FROM failures)
+    )
+)
+"""
 
 
 class Fingerprints:
@@ -14,20 +24,22 @@ class Fingerprints:
         self._store = store
         self._known: dict[str, tuple[str, str]] = {}
 
-    def of(self, record_ids: list[str]) -> dict[str, str]:
-        """That of a lesson's or failure's error if it says enough, else that of its title."""
+    def of(self, failure_ids: list[str]) -> dict[str, str]:
+        """By id, for these failures and for the lessons that may have the same error."""
         query = self._store.database.query
-        revisions = query(
-            f"SELECT id, revision FROM records WHERE id IN {EACH}", [listed(record_ids)]
-        )
+        revisions = query(_WITH_RELATED_LESSONS, [listed(failure_ids)])
         known = {id_: self._known.get(id_, ("", "")) for id_, _ in revisions}
         for batch in batched((id_ for id_, latest in revisions if known[id_][0] != latest), 500):
             error = f"substr(coalesce(body ->> 'error', ''), 1, {_ERROR_CHARACTERS})"
             sql = f"SELECT id, revision, title, {error} FROM records WHERE id IN {EACH}"
             for id_, revision, title, text in query(sql, [listed(batch)]):
-                known[id_] = (
-                    revision,
-                    next(iter(line_fingerprints(text)), "") or fingerprint(title),
-                )
+                known[id_] = (revision, _of_error(text) or fingerprint(title))
         self._known = known
         return {id_: found for id_, (_, found) in known.items()}
+
+
+def _of_error(text: str) -> str:
+    """Empty unless it says enough: the bare name of an exception is shared by unrelated faults."""
+    root = next(iter(line_fingerprints(text)), "")
+    is_bare = any(root == fingerprint(name) for name in error_classes(text))
+    return "" if is_bare else root

@@ -52,7 +52,11 @@ def recurring(
 
 
 def came_back(
-    graph: Graph, fingerprints: Mapping[str, str], since: float, now: float
+    graph: Graph,
+    fingerprints: Mapping[str, str],
+    reports: Mapping[str, int],
+    since: float,
+    now: float,
 ) -> tuple[Finding, ...]:
     """Lessons whose failure was recorded again, or whose error was seen again, after them."""
     failures = defaultdict(list)
@@ -69,16 +73,21 @@ def came_back(
             later.setdefault(lesson_of[fingerprint], []).append(row)
 
     findings = []
-    for lesson, rows in later.items():
-        rows = [row for row in rows if graph.last_seen[row] > max(graph.created[lesson], since)]
+    for lesson in sorted({*later, *graph.rows(reports).tolist()}):
+        start = max(graph.created[lesson], since)
+        rows = [row for row in later.get(lesson, ()) if graph.last_seen[row] > start]
+        times = sum(int(graph.recurrence[row]) for row in rows)
+        reported = reports.get(graph.ids[lesson], 0)
+        facts = [f"{counted(reported, 'report')} that it did not prevent it"] * bool(reported)
         if rows:
-            times = int(graph.recurrence[rows].sum())
             last = age(now - graph.last_seen[rows].max())
+            facts.insert(0, f"{counted(times, 'time')} since the lesson, last {last} ago")
+        if facts:
             findings.append(
                 Finding(
                     title=graph.titles[lesson],
-                    value=times,
-                    detail=f"{counted(times, 'time')} since the lesson, last {last} ago",
+                    value=max(times, reported),  # A report may be about a recorded return.
+                    detail=", ".join(facts),
                     ids=tuple(graph.ids[row] for row in (lesson, *rows)),
                 )
             )

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from afterwit.insights import repeats, trends, upkeep, usage
-from afterwit.insights.clusters import seat_newcomers
 from afterwit.insights.digest import digest
 from afterwit.insights.fingerprints import Fingerprints
 from afterwit.insights.graph import Graph
 from afterwit.insights.ratings import Ratings
 from afterwit.insights.report import DAY, Finding, Overview, Waiting
-from afterwit.insights.seating import load_seating, save_seating
+from afterwit.insights.seating import update_seating
 from afterwit.insights.snapshot import Snapshot
 from afterwit.model.errors import BadInput
 from afterwit.search.service import Finder
@@ -66,11 +65,11 @@ class Insights:
         since = start or float(graph.created[failures].min(initial=now))
         step_times = trends.step_times(since, now)
         lookups = store.journal.since(start)
-        bare = repeats.without_lesson(graph)
-        compared = np.flatnonzero(bare | (is_lesson & bare.any())).tolist()
+        bare = np.flatnonzero(repeats.without_lesson(graph)).tolist()
         with self._lock:
-            fingerprints = self._fingerprints.of([graph.ids[row] for row in compared])
+            fingerprints = self._fingerprints.of([graph.ids[row] for row in bare])
         seconds_lost = {row[0]: row[1] for row in store.database.query(_SECONDS_LOST)}
+        returns = usage.reported_returns(store, start)
         return Overview(
             since=since,
             until=now,
@@ -83,7 +82,7 @@ class Insights:
                 for row in np.flatnonzero(is_lesson & in_period)[::-1].tolist()
             ),
             recurring=repeats.recurring(graph, fingerprints, seconds_lost, start, now),
-            came_back=repeats.came_back(graph, fingerprints, start, now),
+            came_back=repeats.came_back(graph, fingerprints, returns, start, now),
             unanswered=usage.unanswered(lookups, now),
             helped=usage.helped(store, graph, lookups, start),
             health=upkeep.health(graph, now),
@@ -100,8 +99,5 @@ class Insights:
         with self._store.database.snapshot():
             snapshot = Snapshot(self._store, self._ratings.current())
         members = snapshot.members()
-        saved = [] if regroup else load_seating(self._seating_file)
-        seating = seat_newcomers(saved, members, self._finder.vectors)
-        if regroup or seating is not saved:
-            save_seating(self._seating_file, seating)
+        seating = update_seating(self._seating_file, members, self._finder.vectors, afresh=regroup)
         return snapshot.seated(seating, members)

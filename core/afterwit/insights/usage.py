@@ -1,7 +1,7 @@
 """What people and agents asked for, and what it did for them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from afterwit.insights.graph import Graph
 from afterwit.insights.report import Finding, age, counted, ranked
@@ -16,6 +16,7 @@ _HELPFUL = {
     "repair": ("applied", "partially_applied", "verified_effective"),
     "lesson": ("confirmed",),
 }
+_RETURNED = {"recall": ("failed_to_prevent",), "repair": ("recurrence_observed",)}
 # A lesson's own check runs are left out: they show that it is true, not that it was of use.
 _INFORMED_PASSES = """
 SELECT informed.target FROM edges AS informed
@@ -51,13 +52,7 @@ def unanswered(lookups: Sequence[Lookup], now: float) -> tuple[Finding, ...]:
 def helped(
     store: Store, graph: Graph, lookups: Sequence[Lookup], since: float
 ) -> tuple[Finding, ...]:
-    reports = {
-        (stored.record.target_id if stored.record.target_type != "lesson" else stored.id, lesson)
-        for stored in store.all(Feedback, "created_at >= ?", since)
-        if stored.record.outcome in _HELPFUL.get(stored.record.target_type, ())
-        for lesson in stored.record.lessons
-    }
-    reported = Counter(lesson for _, lesson in reports)
+    reported = _reports(store, _HELPFUL, since)
     passes = Counter(lesson for (lesson,) in store.database.query(_INFORMED_PASSES, (since,)))
     recalls = Counter(id_ for lookup in lookups if lookup.kind == "recall" for id_ in lookup.found)
     findings = []
@@ -72,6 +67,22 @@ def helped(
             title = graph.titles[graph.row_of[lesson]]
             findings.append(Finding(title=title, value=count, detail=detail, ids=(lesson,)))
     return ranked(findings)
+
+
+def reported_returns(store: Store, since: float) -> Counter[str]:
+    """How often each lesson was said not to have prevented its failure."""
+    return _reports(store, _RETURNED, since)
+
+
+def _reports(store: Store, outcomes: Mapping[str, tuple[str, ...]], since: float) -> Counter[str]:
+    """By lesson. Two reports on one recall or repair are one."""
+    reports = {
+        (stored.record.target_id if stored.record.target_type != "lesson" else stored.id, lesson)
+        for stored in store.all(Feedback, "created_at >= ?", since)
+        if stored.record.outcome in outcomes.get(stored.record.target_type, ())
+        for lesson in stored.record.lessons
+    }
+    return Counter(lesson for _, lesson in reports)
 
 
 def _headline(text: str) -> str:

@@ -13,7 +13,7 @@ from afterwit.search.words import FUNCTION_WORDS
 
 type Vectors = NDArray[np.float32]
 
-_WORD = re.compile(r"[^\W\d_][\w+#]{1,23}")
+_WORD = re.compile(r"\b[^\W\d_][\w+#]{1,31}(?!\w)")
 _DIMENSIONS = 512
 _NAME_WORDS = 3
 _PARTICLES = FUNCTION_WORDS | {

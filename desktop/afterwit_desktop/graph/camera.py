@@ -7,7 +7,7 @@ import numpy as np
 
 from afterwit.api.insights import Floats
 
-VIEW_ANGLE = 28.0
+VIEW_ANGLE = 24.0
 _ELEVATIONS = (8.0, 89.0)
 _DISTANCES = (1e-3, 5e3)
 
@@ -21,7 +21,7 @@ class Camera:
     target: tuple[float, float, float] = (0.0, 0.0, 0.0)
     distance: float = 10.0
     azimuth: float = 0.0
-    elevation: float = 40.0
+    elevation: float = 46.0
     flat: bool = False
     """A map: seen from straight above, with heights ignored."""
 

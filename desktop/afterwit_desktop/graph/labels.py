@@ -16,7 +16,7 @@ _MOST_LIT = 40
 _MOST_PLAIN = 70
 _MOST_AVOIDED = 500
 # Pixels between lessons from which they, and then their evidence, are worth naming.
-_ANCHOR_GAP = 30
+_ANCHOR_GAP = 44
 _LIT_EVIDENCE_GAP = 110
 _EVIDENCE_GAP = 300
 
@@ -116,7 +116,7 @@ def place_labels(
         put(caption, cluster, places, may_cover_nodes=True)
     name(lit, may_cover_nodes=False)
     if len(plain):
-        keep_clear_of(picture.gaps >= _ANCHOR_GAP)
+        keep_clear_of(picture.gaps >= _ANCHOR_GAP / 3)
         name(plain, may_cover_nodes=False)
     return labels
 
@@ -149,7 +149,9 @@ def _node_caption(scene: Scene, picture: Picture, spot: int) -> Caption:
     if scene.emphasis[row] == Emphasis.SELECTED:
         return Caption(text, Style.SELECTED, 190 if narrow else 240)
     if graph.anchor[row] != row:
-        return Caption(text, Style.EVIDENCE, 110 if narrow else 150)
+        return Caption(
+            text, Style.EVIDENCE, 104 if narrow else 150 if picture.gaps[spot] < 450 else 210
+        )
     style = Style.LIT if scene.emphasis[row] else Style.ANCHOR
     return Caption(text, style, 170 if picture.gaps[spot] > 110 and not narrow else 132)
 
@@ -183,11 +185,16 @@ def _cluster_captions(
         if right - left < 20 or bottom - top < 6:
             continue
         cluster = int(picture.clusters[index])
-        room = 220 if right - left > 170 else 112
-        name, population = scene.graph.cluster_names[cluster], scene.populations[cluster]
-        caption = Caption(name, Style.CLUSTER, room, f"{population:,}")
-        width, height = measure(caption)
+        name, count = scene.graph.cluster_names[cluster], f"{scene.populations[cluster]:,}"
+        # As many of the name's parts as fit above the neighbours.
+        parts, room = name.split(" · "), max(1.45 * (right - left), 96)
+        for kept in range(len(parts), 0, -1):
+            caption = Caption(
+                " · ".join(parts[:kept]), Style.CLUSTER, 260 if room > 200 else 130, count
+            )
+            width, height = measure(caption)
+            if width <= room:
+                break
         x = min(max((left + right - width) / 2, 2), camera.width - width - 2)
-        lowest = camera.height - height - 4
-        tops = (bottom - 6, bottom - height, (top + bottom - height) / 2)
-        yield cluster, caption, [Box(x, min(y, lowest), width, height) for y in tops]
+        tops = [bottom - 3, bottom - height, top + 6] if bottom < camera.height else [top + 6]
+        yield cluster, caption, [Box(x, y, width, height) for y in tops]

@@ -12,16 +12,18 @@ import numpy as np
 from afterwit.api.insights import Floats, Graph, Rows
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_ISLAND_PITCH = 2.3
-_WIDESCREEN = 1.25
-# Where evidence hangs, in units of the gap between anchors: so far east, and so many steps below.
+# Rows are further apart than columns: the slanted view shortens them, and names go between them.
+_ISLAND_PITCH = (2.25, 2.75, 0)
+_WIDESCREEN = 1.05
+# Where evidence hangs, in units of the gap between anchors: so far east, so many steps below,
+# and so far to either side for the first two of a kind.
 _EVIDENCE_PLACES = {
-    "problem": (-0.30, 0.55),
-    "outcome": (0.0, 1.0),
-    "task": (-0.35, 1.65),
-    "attempt": (0.0, 2.0),
-    "solution": (0.30, 2.45),
-    "failure": (0.0, 3.0),
+    "problem": (0.30, 0.55, 0.03),
+    "outcome": (0.0, 1.0, 0.11),
+    "attempt": (0.0, 2.0, 0.11),
+    "solution": (0.0, 1.75, 0.33),
+    "failure": (-0.05, 3.0, 0.05),
+    "task": (0.26, 2.9, 0.04),
 }
 # A step goes south as well as down, so that the tree stays open when seen from above.
 _STEP = np.array([0, -0.155, -0.10])
@@ -43,14 +45,14 @@ def lay_out(graph: Graph) -> Layout:
     seats = np.ones(count, dtype=np.intp)
     np.maximum.at(seats, graph.cluster, graph.seat + 1)
     capacity = 2 ** np.ceil(np.log2(np.maximum(seats, 2)))
-    full_radius = np.minimum(0.70 + 0.045 * np.log2(capacity), 1.0)
+    full_radius = np.minimum(0.86 + 0.025 * np.log2(capacity), 1.0)
     unit = full_radius / (np.sqrt(capacity) + 0.55)
-    gaps = unit * 1.7
+    gaps = unit * 1.75
     centres = _island_centres(count)
 
     reach = unit[graph.cluster] * np.sqrt(graph.seat + 0.5)
     angle = (graph.seat + graph.cluster) * _GOLDEN_ANGLE
-    dome = 0.30 * (1 - (reach / full_radius[graph.cluster]) ** 2) * (capacity[graph.cluster] > 8)
+    dome = 0.26 * (1 - (reach / full_radius[graph.cluster]) ** 2) * (capacity[graph.cluster] > 8)
     height = gaps[graph.cluster] * _EVIDENCE_DEPTH + dome
     positions = centres[graph.cluster] + np.column_stack(
         [reach * np.cos(angle), reach * np.sin(angle), height]
@@ -79,11 +81,11 @@ def _island_centres(count: int) -> Floats:
 
 
 def _evidence_offsets(graph: Graph) -> Floats:
-    places = [_EVIDENCE_PLACES.get(kind, (0.3, 0.55)) for kind in graph.kind.names]
-    east, steps = np.array(places).reshape(-1, 2)[graph.kind.codes].T
+    places = [_EVIDENCE_PLACES.get(kind, (0, 0, 0)) for kind in graph.kind.names]
+    east, steps, side = np.array(places).reshape(-1, 3)[graph.kind.codes].T
     rank = rank_within(graph.anchor * len(places) + graph.kind.codes)
-    # The first two of a kind sit side by side; later ones spiral around them, within bounds.
-    spread = np.where(rank < 2, 0.075, 0.24 * np.sqrt(rank / (rank + 3)))
+    # Later ones of a kind spiral around the first two, within bounds.
+    spread = np.where(rank < 2, side, 0.26 * np.sqrt(rank / (rank + 3)))
     angle = np.where(rank < 2, np.pi * (rank + 1), rank * _GOLDEN_ANGLE - 2)
     offsets = (steps + spread * np.sin(angle) * 2.2)[:, None] * _STEP
     offsets[:, 0] = east + spread * np.cos(angle)

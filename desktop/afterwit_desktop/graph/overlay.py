@@ -18,7 +18,7 @@ _MOST_RINGS = 200
 _LONGEST_TEXT = 300
 # Size in pixels, weight and most lines.
 _TYPE = {
-    Style.CLUSTER: (12, 600, 2),
+    Style.CLUSTER: (12, 600, 1),
     Style.SELECTED: (12, 600, 3),
     Style.LIT: (11, 500, 2),
     Style.ANCHOR: (11, 400, 2),
@@ -76,7 +76,7 @@ def describe(graph: Graph, row: int) -> str:
     """A node's facts in one line."""
     facts = [graph.kind[row].capitalize()]
     if graph.kind[row] == "lesson":
-        facts += [graph.state[row], graph.tier[row], f"confidence {graph.confidence[row]:.0%}"]
+        facts += [graph.state[row], graph.tier[row], f"confidence\u00a0{graph.confidence[row]:.0%}"]
     if graph.recurrence[row] > 1:
         facts.append(f"seen {graph.recurrence[row]:,} times")
     return " · ".join(facts)
@@ -96,7 +96,7 @@ def legend_boxes(scene: Scene, width: int, height: int) -> list[Box]:
 
 def paint_legend(painter: QPainter, scene: Scene, boxes: list[Box], pixel_ratio: float) -> None:
     for swatch, box in zip(scene.legend, boxes, strict=True):
-        painter.fillRect(QRectF(*box).adjusted(-2, 0, 0, 0), QColor(scene.tones.background))
+        painter.fillRect(QRectF(*box).adjusted(-3, 0, 0, 0), QColor(scene.tones.background))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(swatch.colour))
         painter.drawEllipse(QPointF(box.left + 7, box.top + box.height / 2), 4.5, 4.5)
@@ -128,8 +128,8 @@ def _typeset(caption: Caption) -> tuple[tuple[str, ...], tuple[int, int]]:
         line.setLineWidth(caption.width)
         layout.endLayout()
         head = rest.encode("utf-16-le", "replace")[: 2 * line.textLength()].decode("utf-16-le")
-        lines.append(head.strip(" ·"))
-        rest = rest[len(head) :].lstrip(" ·")
+        lines.append(head.strip())
+        rest = rest[len(head) :]
     lines = [
         metrics.elidedText(line, Qt.TextElideMode.ElideRight, caption.width + 1)
         for line in (*lines, rest)

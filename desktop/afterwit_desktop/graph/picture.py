@@ -11,11 +11,13 @@ from afterwit_desktop.graph.scene import Emphasis, Scene, island_shores
 
 MOST_LEADERS = 2_600
 _MOST_OPEN = 160
-_MOST_ARCS = 60
+_MOST_ARCS = 16
 # A leader needs a patch of island about this wide, in pixels, to be told from the next.
 _PIXELS_PER_LEADER = 8.0
 # Evidence unfolds from its lesson while the gap between lessons grows through this range.
-_OPENING_GAPS = (42.0, 47.0)
+_OPENING_GAPS = (40.0, 44.0)
+# A graph with this few lessons has room to show all of its evidence from much further away.
+_FEW_LEADERS = 60
 _ARC_STEPS = np.linspace(0, 1, 13)[None, :, None]
 _DIMMED = 0.34
 
@@ -72,7 +74,7 @@ def compose(scene: Scene, camera: Camera) -> Picture:
     gaps = layout.gaps[graph.cluster[rows]] * scale
     emphasis = scene.emphasis[rows]
     presence = np.where(np.isin(rows, leaders) | (emphasis > 0), 1, opening[graph.anchor[rows]])
-    base = np.clip(1.05 * np.minimum(gaps, 9) / 4.5 + 0.052 * gaps, 1.7, 12)
+    base = np.clip(1.05 * np.minimum(gaps, 9) / 4.5 + 0.07 * gaps, 1.7, 12)
     radii = np.maximum(base * scene.sizes[rows] * presence, np.array([0, 3, 4.5, 5.5])[emphasis])
     strength = np.where((emphasis > 0) | (len(scene.lit) == 0), 1, _DIMMED)
 
@@ -95,7 +97,7 @@ def compose(scene: Scene, camera: Camera) -> Picture:
         line_colours=np.concatenate([np.tile(tone, (len(lines), 1)) for lines, tone in strokes]),
         clusters=clusters,
         shores=shores,
-        island_colour=blend(rgb(tones.muted), tones.background, 0.075)[0],
+        island_colour=blend(rgb(tones.accent), tones.background, 0.065)[0],
     )
 
 
@@ -118,6 +120,7 @@ def _opening(scene: Scene, camera: Camera, leaders: Rows) -> Floats:
     leaders = leaders[scene.has_evidence[leaders]]
     _, scale = camera.project(scene.layout.positions[leaders])
     gaps = scene.layout.gaps[scene.graph.cluster[leaders]] * scale
+    gaps *= 2.2 if len(scene.leaders) <= _FEW_LEADERS else 1
     nearest = np.argsort(-gaps, kind="stable")[:_MOST_OPEN]
     opening[leaders[nearest]] = np.interp(gaps[nearest], _OPENING_GAPS, (0, 1))
     return opening
@@ -146,8 +149,8 @@ def _strokes(
     by_agent = scene.graph.kind.take(scene.lit_edges[:, 0]).among("agent")
     stems = positions[leaders if len(leaders) <= _MOST_OPEN else leaders[:0]]
     return [
-        (_segments(np.concatenate([shores, shores[:, :1]], axis=1)), tone(tones.muted, 0.26)),
-        (np.stack([stems, stems * (1, 1, 0)], axis=1), tone(tones.muted, 0.17)),
+        (_segments(np.concatenate([shores, shores[:, :1]], axis=1)), tone(tones.accent, 0.24)),
+        (np.stack([stems, stems * (1, 1, 0)], axis=1), tone(tones.accent, 0.17)),
         (positions[local], tone(tones.muted, 0.5 * fade)),
         (_arcs(positions[family]), tone(tones.accent, 0.6 * fade)),
         (_arcs(positions[scene.lit_edges[far & by_agent][:_MOST_ARCS]]), tone(tones.muted, 0.5)),

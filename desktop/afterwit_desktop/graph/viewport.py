@@ -127,7 +127,7 @@ class Viewport(QWidget):
 
     def _fitted(self, points: Floats) -> Camera:
         return self.camera.fitted(
-            points, (min(self.width() * 0.08, 70), min(self.height() / 6, 52))
+            points, (min(self.width() * 0.08, 36), min(self.height() / 6, 50))
         )
 
     def _refit(self) -> None:

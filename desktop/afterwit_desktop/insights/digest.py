@@ -2,7 +2,6 @@
 
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.dialogs import Dialog
-from afterwit_desktop.widgets.layout import ScrollPage
 from afterwit_desktop.widgets.markdown import MarkdownView
 
 
@@ -16,12 +15,11 @@ def show_digest(session: Session) -> None:
 
 def _present(session: Session, markdown: str) -> None:
     dialog = Dialog(session.window, "Weekly digest", width=680)
-    view = MarkdownView(markdown)
+    view = MarkdownView(markdown, name="Digest", fit=False)
+    view.setMinimumHeight(420)
     view.record_clicked.connect(session.open_record)
     view.record_clicked.connect(dialog.accept)
-    page = ScrollPage(view, margins=0)
-    page.setMinimumHeight(420)
-    dialog.body.addWidget(page)
+    dialog.body.addWidget(view)
     dialog.cancel_button.setText("Close")
     dialog.add_button("Copy as Markdown", lambda: session.copy(markdown, "the digest"))
     dialog.open()

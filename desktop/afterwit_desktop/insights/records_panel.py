@@ -1,6 +1,5 @@
 """The records behind one bar of a chart."""
 
-from datetime import UTC, datetime
 
 from PySide6.QtWidgets import QWidget
 
@@ -74,7 +73,7 @@ def _rows(memory: Memory, ids: tuple[str, ...]) -> list[Row]:
     graph = memory.insights.graph()
     rows = []
     for at in graph.rows(ids):
-        when = ago(datetime.fromtimestamp(graph.created[at], UTC))
+        when = ago(graph.created[at])
         detail = " · ".join(filter(None, (graph.component[at], when)))
         times = f"×{graph.recurrence[at]:,}" if graph.recurrence[at] > 1 else ""
         title = graph.titles[at]

@@ -1,0 +1,172 @@
+"""The graph screen at scale, in the real window on a virtual display with software OpenGL.
+
+python -m tests.benchmarks.graph [--lessons 10000] [--home FOLDER]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from itertools import cycle, pairwise
+from statistics import median
+
+import psutil
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from afterwit import Memory
+from afterwit_desktop.features import load_features
+from afterwit_desktop.shell.garbage import collect_on_ui_thread
+from afterwit_desktop.shell.screenshot import wait_until_settled
+from afterwit_desktop.shell.window import MainWindow
+from tests.support.display import start_virtual_display
+
+ORBIT_FRAMES = 90
+
+
+class StallMeter:
+    """The longest gap between turns of the event loop."""
+
+    def __init__(self):
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._last, self._longest = time.perf_counter(), 0
+        self._timer.start()
+
+    def take(self):
+        longest, self._longest, self._last = self._longest, 0, time.perf_counter()
+        return longest * 1000
+
+    def _tick(self):
+        now = time.perf_counter()
+        self._longest, self._last = max(self._longest, now - self._last), now
+
+
+def wait_for(condition, seconds=120):
+    loop, timer, start = QEventLoop(), QTimer(interval=1), time.perf_counter()
+    timer.timeout.connect(loop.quit)
+    timer.start()
+    while not condition():
+        loop.exec()
+        if time.perf_counter() - start > seconds:
+            raise TimeoutError
+
+
+def first_picture(window):
+    """Seconds until the graph is on the screen, and until VTK has drawn it."""
+    start = time.perf_counter()
+    window.session.go("graph")
+    screen = window.current_screen
+    wait_for(lambda: screen.view and screen.view.canvas.frame)
+    first, canvas = time.perf_counter() - start, screen.view.canvas
+    wait_for(lambda: canvas.frame.is_3d or canvas.problem)
+    if canvas.problem:
+        sys.exit(canvas.problem)
+    return first, time.perf_counter() - start
+
+
+def orbit(window, canvas):
+    """Median milliseconds from one painted frame to the next, during a drag that never pauses."""
+    wait_until_settled(window)
+    times, loop = [], QEventLoop()
+
+    def turn():
+        canvas.repaint()
+        times.append(time.perf_counter())
+        if len(times) > ORBIT_FRAMES:
+            loop.quit()
+
+    mouse = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    mouse.timeout.connect(lambda: canvas.move_camera(canvas.camera.orbited(0.2, 0)))
+    canvas.frame_shown.connect(turn)
+    mouse.start()
+    loop.exec()
+    mouse.stop()
+    canvas.frame_shown.disconnect(turn)
+    return median(b - a for a, b in pairwise(times)) * 1000
+
+
+def change_views(view, count):
+    graph = view.canvas.scene.graph
+    colours = cycle(("confidence", "age", "recurrence", "type"))
+    for number in range(count):
+        before = view.canvas.frame.scene
+        if number % 4:
+            view.session.selection.set([graph.ids[(number * 7_919 + count) % len(graph)]])
+        else:
+            view.colour_by.set_value(next(colours))
+        view.canvas.move_camera(view.canvas.camera.orbited(1, 0))
+        view.restage()
+        wait_for(lambda before=before: view.canvas.frame.scene is not before)
+
+
+def megabytes():
+    processes = [p for p in psutil.Process().children() if p.name() != "Xvfb"]
+    return sum(p.memory_info().rss for p in (psutil.Process(), *processes)) / 1e6
+
+
+def measure(home, changes):
+    window = MainWindow(Memory(home), load_features(), "light")
+    window.resize(1280, 720)
+    window.show()
+    wait_until_settled(window)
+    stalls = StallMeter()
+    first, first_3d = first_picture(window)
+    view = window.current_screen.view
+    canvas = view.canvas
+    wait_until_settled(window)
+    loading_stall = stalls.take()
+
+    frames = {"overview": orbit(window, canvas)}
+    canvas.show_cluster(0)
+    frames["the largest cluster"] = orbit(window, canvas)
+    lens = view.lens
+    view.lens = replace(lens, until=-1)
+    view.restage()
+    empty = orbit(window, canvas)
+    view.lens = lens
+    view.restage()
+    canvas.show_all()
+    wait_until_settled(window)
+
+    change_views(view, changes // 10)
+    warm = megabytes()
+    change_views(view, changes)
+    print(f"{len(canvas.scene.graph):,} nodes; canvas {canvas.width()}×{canvas.height()}\n")
+    rows = [
+        ("first picture", f"{first:.2f} s", "≤ 3 s"),
+        ("first picture by VTK", f"{first_3d:.2f} s", "≤ 3 s"),
+        ("a frame of an empty scene", f"{empty:.1f} ms", ""),
+        *(
+            (f"a frame while orbiting {name}", f"{ms:.1f} ms, {ms / empty:.1f} ×", "≤ 2 ×")
+            for name, ms in frames.items()
+        ),
+        ("longest stall while loading and laying out", f"{loading_stall:.0f} ms", "≤ 100 ms"),
+        ("longest stall while orbiting and changing views", f"{stalls.take():.0f} ms", "≤ 100 ms"),
+        ("memory, window and renderer", f"{megabytes():.0f} MB", "≤ 1,000 MB"),
+        (f"growth over {changes:,} view changes", f"{megabytes() - warm:+.0f} MB", "flat"),
+    ]
+    print("| Graph | Measured | Target |\n|---|---|---|")
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    window.close()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lessons", type=int, default=10_000)
+    parser.add_argument("--changes", type=int, default=1_000, help="view changes for the memory")
+    parser.add_argument("--home", help="a store to use as it is, in place of a synthetic one")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if not options.home:
+            builder = [sys.executable, "-m", "tests.support.big_store"]
+            subprocess.run([*builder, scratch, str(options.lessons)], check=True)
+        start_virtual_display()
+        collect_on_ui_thread(QApplication([]))
+        measure(options.home or scratch, options.changes)
+
+
+if __name__ == "__main__":
+    main()
