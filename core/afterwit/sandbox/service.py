@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from afterwit.model.changes import Update
 from afterwit.model.checks import Check, validate_check
+from afterwit.model.confidence import Assessment
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.nodes import Attempt, Lesson
 from afterwit.model.progress import Progress, no_progress
@@ -106,10 +107,14 @@ class Runs:
         self._shelf.drop(draft.passed)
         return stored
 
+    def checked_lessons(self) -> list[tuple[Stored[Lesson], Assessment]]:
+        """The lessons in use that have a check, the most in doubt first."""
+        return most_in_doubt_first(self._store)
+
     def lessons_to_verify(self, lesson_ids: Sequence[str] | None = None) -> list[Stored[Lesson]]:
-        """These lessons; by default all in use that have a check, the most in doubt first."""
+        """These lessons; by default those of `checked_lessons`."""
         if lesson_ids is None:
-            return most_in_doubt_first(self._store)
+            return [lesson for lesson, _ in self.checked_lessons()]
         lessons = (self._store.resolve(reference, Lesson) for reference in lesson_ids)
         return list({lesson.id: lesson for lesson in lessons}.values())
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from afterwit.model.checks import Verdict
+from afterwit.model.confidence import Assessment
 from afterwit.model.nodes import Lesson
 from afterwit.model.progress import Progress
 from afterwit.model.records import Stored
@@ -33,7 +34,7 @@ class Verification(Struct, frozen=True):
         return self.trial.verdict
 
 
-def most_in_doubt_first(store: Store) -> list[Stored[Lesson]]:
+def most_in_doubt_first(store: Store) -> list[tuple[Stored[Lesson], Assessment]]:
     """The lessons in use that have a check."""
     condition = "state IN ('proposed', 'approved', 'stale') AND body ->> '$.check' IS NOT NULL"
     lessons = list(store.all(Lesson, condition))
@@ -43,7 +44,7 @@ def most_in_doubt_first(store: Store) -> list[Stored[Lesson]]:
         known = assessments[lesson.id]
         return lesson.record.state != "stale", known.confidence, known.last_run_at
 
-    return sorted(lessons, key=certainty)
+    return [(lesson, assessments[lesson.id]) for lesson in sorted(lessons, key=certainty)]
 
 
 def verify_lessons(

@@ -1,0 +1,1 @@
+"""Running checks, editing them, and the history of runs."""

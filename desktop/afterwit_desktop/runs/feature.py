@@ -1,0 +1,30 @@
+"""What running checks adds to the window."""
+
+from afterwit_desktop.feature import Command, Feature, RecordAction, RecordPanel, lazy
+
+_run_checks = lazy("afterwit_desktop.runs.running:run_checks")
+_edit_check = lazy("afterwit_desktop.runs.editor:edit_check")
+
+FEATURE = Feature(
+    "runs",
+    "Runs",
+    "runs",
+    screen=lazy("afterwit_desktop.runs.screen:RunsScreen"),
+    commands=(Command("run-all", "Run all checks", _run_checks, "play", menu="Tools"),),
+    record_actions=(
+        RecordAction(
+            "run",
+            "Run",
+            _run_checks,
+            "play",
+            takes="any",
+            applies=lambda session, details: details.stored.record.check is not None,
+            prominent=True,
+        ),
+        RecordAction("edit-check", "Edit the check…", _edit_check, "code"),
+    ),
+    record_panels=(
+        RecordPanel(lazy("afterwit_desktop.runs.panel:check_panel")),
+        RecordPanel(lazy("afterwit_desktop.runs.panel:confidence_panel")),
+    ),
+)

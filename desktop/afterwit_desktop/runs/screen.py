@@ -1,0 +1,192 @@
+"""The Runs screen: the checks, the history, and the tabs that other features add."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QStackedLayout, QTabWidget, QWidget
+
+from afterwit import Memory
+from afterwit.api.records import Assessment, Lesson, Stored
+from afterwit.api.runs import Isolation, PastRun
+from afterwit_desktop.feature import Slot
+from afterwit_desktop.record.actions import show_record_menu
+from afterwit_desktop.record.page import RecordPage
+from afterwit_desktop.runs.details import comparison_parts, result_of, run_parts
+from afterwit_desktop.session import Session
+from afterwit_desktop.view import View
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.labels import Label, tone_of
+from afterwit_desktop.widgets.layout import Divider, ScrollPage, boxed, column, row
+from afterwit_desktop.widgets.rows import Row, RowList
+from afterwit_desktop.widgets.surfaces import Banner, EmptyState, PageHeader
+from afterwit_desktop.widgets.wording import ago, one_line
+
+LIST_WIDTH = 360
+PAGE_SIZE = 200
+_ICONS = {"success": "success", "danger": "error", "warning": "warning"}
+
+
+class RunsScreen(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        run_all = Button("Run all checks", partial(session.invoke, "run-all"), icon="play")
+        self._header = PageHeader("Runs", "", run_all)
+        self._warning = Banner()
+        self._tabs = QTabWidget()
+        self._tabs.setAccessibleName("Runs")
+        self._tab_was_chosen = False
+        pages: dict[str, Callable[[Session], QWidget]] = {"History": History, "Checks": Checks}
+        for title, build in (
+            pages | {p.title: p.build for p in session.panes(Slot.RUNS_TAB)}
+        ).items():
+            self._tabs.addTab(build(session), title)
+        self._tabs.tabBarClicked.connect(lambda: setattr(self, "_tab_was_chosen", True))
+        self.setLayout(column(self._header, self._warning, self._tabs, spacing=0, grow=self._tabs))
+
+    def navigate(self, argument: str) -> None:
+        for place in range(self._tabs.count()):
+            if self._tabs.tabText(place).casefold() == argument.casefold():
+                self._tabs.setCurrentIndex(place)
+                self._tab_was_chosen = True
+
+    def refresh(self) -> None:
+        def look(memory: Memory) -> tuple[Isolation, bool]:
+            return memory.runs.isolation(), bool(memory.runs.history(1))
+
+        self.session.read(self, look, lambda found: self._show(*found))
+
+    def _show(self, isolation: Isolation, has_runs: bool) -> None:
+        self._header.subtitle.setText(f"Isolated by {isolation.name}" if isolation.name else "")
+        self._warning.say(isolation.fix, "warning")
+        if not self._tab_was_chosen:
+            self.navigate("History" if has_runs else "Checks")
+
+
+class _ListAndPage(View):
+    """A list with a note under it, and a page beside it; or an empty state."""
+
+    def __init__(
+        self, session: Session, rows: RowList, note: QWidget, page: QWidget, empty: EmptyState
+    ) -> None:
+        super().__init__(session)
+        self.rows = rows
+        side = boxed(column(rows, Divider(), column(note, margins=(16, 8)), spacing=0, grow=rows))
+        side.setFixedWidth(LIST_WIDTH)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(boxed(row(side, Divider(vertical=True), page, spacing=0, grow=page)))
+        self._stack.addWidget(empty)
+
+    def show_rows(self, rows: list[Row]) -> None:
+        self.rows.set_rows(rows)
+        self._stack.setCurrentIndex(0 if rows else 1)
+        if rows and not self.rows.selected_ids():
+            self.rows.select([rows[0].id])
+
+
+class History(_ListAndPage):
+    def __init__(self, session: Session) -> None:
+        self._page = ScrollPage()
+        self._more = Button("Show older", self._show_older, kind="link")
+        hint = Label("Select two runs with Ctrl to compare them.", "caption", wrap=True)
+        empty = EmptyState(
+            "runs",
+            "No runs yet",
+            "Run a lesson's check, or any command with: afterwit run -- COMMAND",
+            Button("See the checks", partial(session.go, "runs", "Checks"), kind="primary"),
+        )
+        rows = RowList("Run history", several=True)
+        super().__init__(session, rows, boxed(row(hint, self._more, grow=hint)), self._page, empty)
+        self._limit = PAGE_SIZE
+        self._runs: dict[str, PastRun] = {}
+        rows.selected.connect(self._show_selection)
+        rows.opened.connect(session.open_record)
+
+    def refresh(self) -> None:
+        limit = self._limit
+        self.session.read(self, lambda memory: memory.runs.history(limit), self._show)
+
+    def _show_older(self) -> None:
+        self._limit *= 2
+        self.refresh()
+
+    def _show(self, runs: list[PastRun]) -> None:
+        self._runs = {run.id: run for run in runs}
+        self._more.setVisible(len(runs) >= self._limit)
+        self.show_rows([_run_row(run) for run in runs])
+        self._show_selection(self.rows.selected_ids())
+
+    def _show_selection(self, ids: list[str]) -> None:
+        session, page = self.session, self._page
+        if len(ids) > 1:
+            session.read(
+                self,
+                lambda memory: memory.runs.compare(ids[0], ids[-1]),
+                lambda comparison: page.replace(*comparison_parts(comparison)),
+                key="page",
+            )
+        elif ids:
+            run = self._runs[ids[0]]
+            session.read(
+                self,
+                lambda memory: memory.runs.waiting_draft(run.id),
+                lambda draft: page.replace(*run_parts(session, run, draft)),
+                key="page",
+            )
+
+
+class Checks(_ListAndPage):
+    def __init__(self, session: Session) -> None:
+        self._page = RecordPage(session)
+        empty = EmptyState(
+            "runs",
+            "No lesson has a check yet",
+            "A check shows a failure and its fix in a sandbox. Add one on a lesson's page.",
+            Button("Load the starter lessons", self._load_starter, kind="primary"),
+        )
+        rows = RowList("Checks")
+        note = Label("Those most in doubt come first.", "caption")
+        super().__init__(session, rows, note, self._page, empty)
+        rows.selected.connect(self._show_selection)
+        rows.opened.connect(lambda lesson_id: session.invoke("run", [lesson_id]))
+        rows.menu_requested.connect(partial(show_record_menu, session))
+
+    def refresh(self) -> None:
+        self.session.read(self, lambda memory: memory.runs.checked_lessons(), self._show)
+
+    def _load_starter(self) -> None:
+        self.session.run("Loading", lambda memory, _: memory.exchange.load_starter())
+
+    def _show(self, lessons: list[tuple[Stored[Lesson], Assessment]]) -> None:
+        self.show_rows([_check_row(*each) for each in lessons])
+        self._show_selection(self.rows.selected_ids())
+
+    def _show_selection(self, ids: list[str]) -> None:
+        self._page.show_record(ids[0] if ids else "")
+
+
+def _run_row(run: PastRun) -> Row:
+    result, tone = result_of(run)
+    return Row(
+        run.id,
+        one_line(run.title),
+        " · ".join(filter(None, [run.step.capitalize(), result, f"{run.seconds:.1f} s"])),
+        icon=_ICONS.get(tone, "failure"),
+        icon_color=tone,
+        trailing=ago(run.at),
+        tooltip=run.title,
+    )
+
+
+def _check_row(lesson: Stored[Lesson], weighed: Assessment) -> Row:
+    latest = max(weighed.environments, key=lambda found: found.last_run_at, default=None)
+    tone = tone_of(latest.verdict) if latest else "neutral"
+    state = f"{latest.verdict.capitalize()} {ago(latest.last_run_at)}" if latest else "Not run yet"
+    return Row(
+        lesson.id,
+        one_line(lesson.record.title),
+        " · ".join(filter(None, [lesson.record.component, state])),
+        icon=_ICONS.get(tone, "play"),
+        icon_color=tone,
+        trailing=f"{weighed.confidence:.0%}",
+        tooltip=lesson.record.title,
+    )

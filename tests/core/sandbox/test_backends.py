@@ -1,0 +1,91 @@
+"""Docker, Podman and sandbox-exec are stand-ins here, which note how they were called."""
+
+import shutil
+import sys
+
+import pytest
+
+from afterwit import Refused
+from afterwit.api.runs import Job
+from tests.support.checks import add_lesson, check
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """The only folder on PATH."""
+    folder = tmp_path / "programs"
+    folder.mkdir()
+    (folder / "sh").symlink_to(shutil.which("sh"))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def stand_in(programs, name, script=""):
+    (programs / name).write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >>"$0.calls"\n{script}\n')
+    (programs / name).chmod(0o755)
+    return lambda: (programs / f"{name}.calls").read_text().splitlines()
+
+
+def test_without_a_sandbox_nothing_runs_and_the_fix_is_named(cli, store, programs, project):
+    refusal = cli("run", "--", "sh", "-c", f": >{project}/ran", cwd=project, status=1)
+    assert "apt install bubblewrap" in refusal.stderr
+    assert "bubblewrap" in cli("verify", add_lesson(store, check()), "--yes", status=1).stderr
+    assert not (project / "ran").exists()
+
+
+def test_running_bare_is_chosen_each_time_and_recorded(cli, memory, programs, project):
+    answer = cli.json("run", "--no-sandbox", "--json", "--", "sh", "-c", "echo hi", cwd=project)
+    assert (answer["stdout"], answer["isolation"]) == ("hi\n", "none")
+    assert memory.runs.history()[0].isolation == "none"
+    cli("run", "--", "sh", "-c", "echo hi", cwd=project, status=1)
+
+
+def test_bubblewrap_that_cannot_start_is_explained(memory, programs):
+    stand_in(programs, "bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    isolation = memory.runs.isolation()
+    assert isolation.name is None
+    assert "uid map" in isolation.fix
+    assert "user namespaces" in isolation.fix
+
+
+def test_older_bubblewrap_lends_large_folders_read_only(memory, project, request):
+    real = shutil.which("bwrap")
+    refusal = 'case "$*" in *--overlay*|*--disable-userns*) exit 1;; esac'
+    stand_in(request.getfixturevalue("programs"), "bwrap", f'{refusal}\nexec {real} "$@"')
+    (project / ".git").mkdir()
+    for number in range(150):
+        (project / ".git" / str(number)).write_text("kept")
+    job = Job(command=("sh", "-c", "cat .git/1; touch .git/new"), folder=project)
+    result = memory.runs.execute(job)
+    assert result.stdout == "kept"
+    assert "Read-only" in result.stderr
+    assert result.notes == ("Too large to copy, so read-only in the sandbox: .git.",)
+
+
+@pytest.mark.parametrize("engine", ["docker", "podman"])
+def test_container_is_confined_and_removed(memory, programs, project, engine, monkeypatch):
+    monkeypatch.setenv("DEPLOY_PHRASE", "open-sesame")
+    calls = stand_in(programs, engine)
+    result = memory.runs.execute(Job(command=("./build",), folder=project, image="gcc:14"))
+    assert (result.isolation, result.environment) == (engine, {"os": "gcc:14 (Linux)"})
+    words = calls()
+    assert {"--network=none", "--read-only", "--cap-drop=ALL", "--pull=never"} <= set(words)
+    assert not any("open-sesame" in word or str(project) in word for word in words)
+    assert words[-3:] == ["rm", "--force", words[words.index("--name") + 1]]
+
+
+def test_missing_image_is_never_fetched_unasked(memory, programs):
+    calls = stand_in(programs, "docker", '[ "$1" != image ]')
+    with pytest.raises(Refused, match="docker pull gcc:14"):
+        memory.runs.execute(Job(command=("true",), image="gcc:14"))
+    assert "run" not in calls()
+
+
+def test_macos_profile_denies_by_default_and_takes_paths_as_parameters(
+    memory, programs, monkeypatch
+):
+    calls, runs = stand_in(programs, "sandbox-exec"), memory.runs
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert runs.execute(Job(command=("true",))).isolation == "sandbox-exec"
+    assert "(deny default)" in calls()
+    assert [word for word in calls() if str(memory.home) in word] == [f"HIDDEN1={memory.home}"]

@@ -1,0 +1,126 @@
+import socket
+import sys
+import venv
+
+import pytest
+
+from afterwit import BadInput
+from afterwit.api.runs import Job
+
+
+def test_command_sees_a_copy_of_its_folder(machine):
+    (machine.project / "kept.txt").write_text("original")
+    result = machine.run("cat kept.txt && echo changed >kept.txt && touch new.txt")
+    assert (result.passed, result.stdout, result.isolation) == (True, "original", "bubblewrap")
+    assert [(p.name, p.read_text()) for p in machine.project.iterdir()] == [
+        ("kept.txt", "original")
+    ]
+    assert not list(machine.temp.iterdir())
+
+
+def test_file_in_the_home_folder_cannot_be_read(machine):
+    diary = machine.home / "diary.txt"
+    diary.write_text("private words")
+    (machine.project / "link").symlink_to(diary)
+    script = f"cat {diary}; cat ../diary.txt; cat link; cat ~/diary.txt"
+    assert "private words" not in machine.run(script).output
+    assert "private words" in machine.run(script, bare=True).output
+
+
+def test_home_folder_is_not_copied_when_it_is_the_working_folder(machine):
+    (machine.home / "diary.txt").write_text("private words")
+    result = machine.run("ls -A", folder=machine.home)
+    assert result.stdout == ""
+    assert "empty folder" in result.notes[0]
+    assert "diary" not in machine.run("find .", folder=machine.root).stdout
+
+
+def test_nothing_is_written_outside_the_copy(machine):
+    outside = machine.home / "outside.txt"
+    outside.write_text("untouched")
+    (machine.project / "link").symlink_to(outside)
+    machine.run(f"echo x >{outside}; echo x >link; echo x >../new.txt; echo x >{machine.temp}/new")
+    assert outside.read_text() == "untouched"
+    assert not (machine.home / "new.txt").exists()
+    assert not list(machine.temp.iterdir())
+
+
+def test_system_folders_are_read_only_and_hold_no_credentials(machine):
+    result = machine.run(
+        "for f in / /usr /etc /dev /proc/sys/kernel/hostname; do [ ! -w $f ] || echo $f; done;"
+        "for f in /etc/shadow /etc/ssh /var; do [ ! -e $f ] || echo $f; done"
+    )
+    assert (result.passed, result.output) == (True, "")
+
+
+def test_port_on_this_machine_cannot_be_reached(machine):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        script = f"bash -c ': >/dev/tcp/127.0.0.1/{listener.getsockname()[1]}'"
+        assert "Connection refused" in machine.run(script).stderr
+        assert machine.run(script, bare=True).passed
+
+
+def test_socket_in_the_working_folder_is_not_copied(machine):
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(machine.project / "agent.sock"))
+        assert machine.run("ls -A").stdout == ""
+
+
+def test_secret_in_the_environment_is_not_seen(machine, monkeypatch):
+    monkeypatch.setenv("DEPLOY_PHRASE", "open-sesame")
+    result = machine.run("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline")
+    assert "PATH=" in result.stdout
+    assert "open-sesame" not in result.output
+
+
+def test_store_is_hidden_even_inside_the_working_folder(memory, home):
+    assert memory.status().events == 0
+    result = memory.runs.execute(Job(command=("find", "."), folder=home.parent))
+    assert result.passed
+    assert home.name not in result.stdout
+
+
+@pytest.mark.parametrize("name", [".git", "web/node_modules"])
+def test_large_folder_is_lent_and_stays_unchanged(machine, name):
+    large = machine.project / name
+    large.mkdir(parents=True)
+    for number in range(300):
+        (large / str(number)).write_text("original")
+    result = machine.run(f"head -c 8 {name}/7; echo x >{name}/7; rm {name}/8")
+    assert result.stdout == "original"
+    assert result.passed or "read-only" in result.notes[0]
+    assert (large / "7").read_text().startswith("original")
+    assert (large / "8").exists()
+
+
+def test_overlaid_file_reaches_into_a_large_folder(memory, project):
+    (project / "node_modules").mkdir()
+    for number in range(150):
+        (project / "node_modules" / str(number)).write_text("old")
+    files = {"node_modules/1": "new", "node_modules/2": None}
+    script = "cat node_modules/1 node_modules/3; test ! -e node_modules/2"
+    result = memory.runs.execute(Job(command=("sh", "-c", script), folder=project, files=files))
+    assert (result.passed, result.stdout) == (True, "newold")
+
+
+@pytest.mark.parametrize("name", ["../outside", "{root}/outside", "up/outside", "a\\b", "", "dir"])
+def test_overlaid_file_cannot_leave_the_copy(memory, project, name):
+    (project / "up").symlink_to(project.parent)
+    (project / "dir").mkdir()
+    files = {name.format(root=project.parent): "text"}
+    with pytest.raises(BadInput):
+        memory.runs.execute(Job(command=("true",), folder=project, files=files))
+    assert not (project.parent / "outside").exists()
+
+
+def test_virtual_environment_outside_the_project_runs(memory, project, tmp_path):
+    venv.create(tmp_path / "tools", symlinks=True)
+    command = (str(tmp_path / "tools/bin/python"), "-c", "import sys; print(sys.prefix)")
+    result = memory.runs.execute(Job(command=command, folder=project))
+    assert result.stdout.strip() == str(tmp_path / "tools")
+    assert result.environment["python"] == ".".join(map(str, sys.version_info[:3]))
+
+
+def test_throw_away_postgresql_listens_on_no_port(machine):
+    result = machine.run("psql -Atc 'SHOW listen_addresses' -c 'SELECT 6 * 7'", postgres=True)
+    assert result.stdout == "\n42\n"
