@@ -1,14 +1,12 @@
 """Real FalkorDB servers for tests, started through `afterwit server start` on loopback."""
 
 import subprocess
-import sys
-from pathlib import Path
 
+import psutil
 from falkordb import FalkorDB
 
 from afterwit.team.address import parse_address
-
-AFTERWIT = str(Path(sys.executable).with_name("afterwit"))
+from tests.support.command_line import SCRIPT
 
 
 class Server:
@@ -19,7 +17,7 @@ class Server:
 
     def start(self):
         """Starts it, on the same port and data as before."""
-        command = [AFTERWIT, "server", "start", "--dir", self.folder, "--port", str(self.port)]
+        command = [SCRIPT, "server", "start", "--dir", self.folder, "--port", str(self.port)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.url = self.process.stdout.readline().strip()
         self.port = parse_address(self.url).port
@@ -28,6 +26,12 @@ class Server:
         self.process.terminate()
         self.process.communicate()
         return self.process.returncode
+
+    def kill(self):
+        """A crash of FalkorDB itself."""
+        [child] = psutil.Process(self.process.pid).children()
+        child.kill()
+        self.process.communicate()
 
     def database(self):
         return FalkorDB.from_url(self.url, protocol=2)

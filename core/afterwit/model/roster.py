@@ -64,14 +64,16 @@ class Device:
     person: str = ""
     """Empty until it is admitted."""
     terms: list[_Term] = field(default_factory=list)
+    is_pending: bool = False
+    """It has asked to join, and no lead has answered."""
 
     @property
     def role(self) -> Role | None:
         return self.terms[-1].role if self.terms else None
 
-    @property
-    def is_pending(self) -> bool:
-        return not self.terms
+    def begin(self, term: _Term) -> None:
+        self.terms.append(term)
+        self.is_pending = False
 
 
 class _Refusal(Exception):
@@ -82,6 +84,7 @@ class _Refusal(Exception):
 class Roster:
     team: str
     lineage: Lineage
+    all_steps: list[Step]
     name: str = ""
     """Empty until the founding event arrives."""
     policy: Policy = field(default_factory=Policy)
@@ -90,7 +93,7 @@ class Roster:
     """Those that count, in order."""
     rejections: dict[str, str] = field(default_factory=dict)
     """Why each of the other `team.*` events does not count."""
-    _second_approvals: list[tuple[Order, PolicySet]] = field(default_factory=list)
+    second_approvals: list[tuple[Order, PolicySet]] = field(default_factory=list)
 
     def role_of(self, key: str) -> Role | None:
         return self.devices[key].role if key in self.devices else None
@@ -101,7 +104,7 @@ class Roster:
     def standing(self, author: str, order: Order) -> Standing:
         """Of an event that changes records."""
         device = self.devices.get(author)
-        if device is None or device.is_pending:
+        if device is None or not device.terms:
             return Standing(rejection=NOT_ADMITTED if device else NOT_A_MEMBER)
         role: Role | None = "member"  # work done while waiting to be admitted
         for term in device.terms:
@@ -122,7 +125,7 @@ class Roster:
 
     def _needs_second_person(self, author: str, order: Order) -> bool:
         needed = False
-        for start, change in self._second_approvals:
+        for start, change in self.second_approvals:
             if start < order:
                 needed = bool(change.second_approval)
             elif change.second_approval and not self.accepts(change.accepted, author, order):
@@ -142,7 +145,8 @@ class Roster:
             case Founded():
                 self._found(step, act)
             case Requested():
-                self.devices.setdefault(step.author, Device(step.author, act.name, step.at))
+                asker = self.devices.setdefault(step.author, Device(step.author, act.name, step.at))
+                asker.is_pending = asker.role is None
             case _ if self.role_of(step.author) != "lead":
                 raise _Refusal(NEEDS_LEAD)
             case Admitted():
@@ -171,7 +175,7 @@ class Roster:
         device = self.devices.setdefault(act.device, Device(act.device, act.name, step.at))
         device.person = device.person or act.person
         device.name = act.name
-        device.terms.append(_Term(step.order, roles[0] if roles else act.role, None))
+        device.begin(_Term(step.order, roles[0] if roles else act.role, None))
 
     def _remove(self, step: Step, act: Removed) -> None:
         if act.device:
@@ -185,7 +189,7 @@ class Roster:
         if term.role != "lead" and not any(self.role_of(key) == "lead" for key in others):
             raise _Refusal("a team needs a lead; make someone else a lead first")
         for device in devices:
-            device.terms.append(term)
+            device.begin(term)
 
     def _set_policy(self, step: Step, act: PolicySet) -> None:
         was = self.policy
@@ -196,7 +200,7 @@ class Roster:
             gemini=was.gemini if act.gemini is None else act.gemini,
         )
         if self.policy.second_approval != was.second_approval:
-            self._second_approvals.append((step.order, act))
+            self.second_approvals.append((step.order, act))
 
 
 def fold_roster(team: str, events: Iterable[Event], lineage: Lineage) -> Roster:
@@ -207,7 +211,7 @@ def fold_roster(team: str, events: Iterable[Event], lineage: Lineage) -> Roster:
     )
 
     def without(void: Container[str]) -> Roster:
-        roster = Roster(team, lineage)
+        roster = Roster(team, lineage, steps)
         for step in steps:
             if step.event in void:
                 roster.rejections[step.event] = NEEDS_LEAD

@@ -47,6 +47,11 @@ class Address(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{'rediss' if self.tls else 'redis'}://{login}{host}:{self.port}"
 
 
+def graph_name(team: str) -> str:
+    """Each team has its own graphs, so several can share a server."""
+    return f"afterwit:{team}"
+
+
 def parse_address(url: str, authority_file: Path | None = None) -> Address:
     # No message quotes the URL: it may hold a password.
     try:

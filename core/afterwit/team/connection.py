@@ -1,6 +1,7 @@
 """A connection to FalkorDB, with every way it can fail turned into a clear message."""
 
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -17,6 +18,8 @@ from afterwit.team.errors import ServerOffline, ServerRefused
 GREETING_SECONDS = 4.0
 # A write waits its turn behind the batches of every other member.
 QUERY_SECONDS = 45.0
+_REWRITE_SECONDS = 10.0
+_WRITING_FILES = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
 _SAFE = "Your work is safe on this machine, and will sync later."
 _RECONNECT = "Ask a lead for a new invite, or set the right URL with `afterwit team connect URL`."
 
@@ -46,29 +49,42 @@ class Connection:
 
     def is_durable(self) -> bool | None:
         """Whether an acknowledged write survives a crash; None if the server will not say."""
-        try:
-            settings = self._database.connection.config_get("append*")
-        except redis.ResponseError:
+        settings = self._if_allowed("CONFIG GET", "append*")
+        if not settings:
             return None
         return bool(settings.get("appendonly") == "yes" and settings.get("appendfsync") == "always")
 
-    def drop_traces(self, *graphs: str) -> None:
-        """Overwritten text lingers in the server's slow logs and in its file of past writes."""
-        commands = [("GRAPH.SLOWLOG", graph, "RESET") for graph in graphs]
-        commands += [("UNLINK", f"telemetry{{{graph}}}") for graph in graphs]
-        commands += [("SLOWLOG", "RESET"), ("BGSAVE", "SCHEDULE")]
-        for command in commands:
-            # A hosted server may keep these commands to its administrator.
-            with suppress(redis.ResponseError):
-                self._database.execute_command(*command)
-
-    def rewrite_files(self) -> bool:
-        """False if an earlier rewrite is under way: it may have copied the text, so ask again."""
-        try:
-            self._database.execute_command("BGREWRITEAOF")
-        except redis.ResponseError as error:
-            return "in progress" not in str(error)
+    def drop_traces(self, *graphs: str) -> bool:
+        """Overwritten text lingers in the server's slow logs and files. False: ask again later."""
+        for graph in graphs:
+            self._if_allowed("GRAPH.SLOWLOG", graph, "RESET")
+            self._if_allowed("DEL", f"telemetry{{{graph}}}")
+        self._if_allowed("SLOWLOG", "RESET")
+        settings = self._if_allowed("CONFIG GET", "*") or {}
+        rewrites = ["BGREWRITEAOF"] if settings.get("appendonly") == "yes" else []
+        rewrites += ["BGSAVE"] if settings.get("save") else []
+        for command in rewrites:
+            # One that is under way may have copied the text already.
+            if not self._await_files():
+                return False
+            self._if_allowed(command)
+        self._await_files()
         return True
+
+    def _await_files(self) -> bool:
+        deadline = time.monotonic() + _REWRITE_SECONDS
+        while time.monotonic() < deadline:
+            state = self._if_allowed("INFO", "persistence") or {}
+            if not any(state.get(flag) for flag in _WRITING_FILES):
+                return True
+            time.sleep(0.05)
+        return False
+
+    def _if_allowed(self, *command: str) -> Any:
+        """A hosted server may keep a command to its administrator."""
+        with suppress(redis.ResponseError):
+            return self._database.execute_command(*command)
+        return None
 
 
 @contextmanager

@@ -4,10 +4,11 @@ Anyone with the password can write anything here, so every value that is read is
 """
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from afterwit.model.events import Event, to_wire
+from afterwit.team.address import graph_name
 from afterwit.team.connection import Connection
 from afterwit.team.errors import ServerRefused
 
@@ -60,7 +61,7 @@ class LogReplaced(Exception):
 class ServerLog:
     def __init__(self, connection: Connection, team: str) -> None:
         self._connection = connection
-        self.name = f"afterwit:{team}:log"
+        self.name = f"{graph_name(team)}:log"
 
     def head(self) -> Head | None:
         match self._connection.read(self.name, _HEAD):
@@ -86,19 +87,20 @@ class ServerLog:
             epoch=secrets.token_hex(8),
         )
 
-    def append(self, head: Head, events: Iterable[Event]) -> None:
-        """Each batch is atomic. It counts as stored only once a pull has read it back."""
+    def append(self, head: Head, events: Iterable[Event]) -> Iterator[int]:
+        """Yields the size of each atomic batch. It counts as stored once a pull reads it back."""
         for rows in _batches(events):
             self._connection.write(
                 self.name, _APPEND, rows=rows, epoch=head.epoch, batch=secrets.token_hex(8)
             )
+            yield len(rows)
 
     def rows_after(self, mark: Mark, last: int) -> Iterator[list[Row]]:
         """Every read includes a row seen before, so a restore in between cannot hide rows."""
         first = mark.position + 1
         while True:
             end = self._batch_end(first, last)
-            rows = self._rows(first, end) if first <= last else []
+            rows = self._rows(_IN_RANGE, first=first, last=end) if first <= last else []
             if mark.position and not self.holds(mark):
                 raise LogReplaced
             if rows:
@@ -111,24 +113,46 @@ class ServerLog:
     def holds(self, mark: Mark) -> bool:
         found = self._connection.read(
             self.name,
-            "MATCH (e:Event {position: $position}) RETURN collect(toStringOrNull(e.batch))",
+            "MATCH (e:Event {position: $position}) RETURN toStringOrNull(e.batch)",
             position=mark.position,
         )
-        return bool(found) and mark.batch in (found[0][0] or [""])
+        return any((batch or "") == mark.batch for (batch,) in found)
 
-    def events_between(self, first: int, last: int) -> list[str]:
+    def rows_of(self, event_ids: Collection[str], last: int) -> list[Row]:
+        found = "UNWIND $ids AS id MATCH (e:Event {id: id}) WITH e WHERE e.position <= $last"
+        return self._rows(found, ids=list(event_ids), last=last)
+
+    def rows_at(self, positions: Collection[int]) -> list[Row]:
+        found = "UNWIND $positions AS position MATCH (e:Event {position: position})"
+        return self._rows(found, positions=list(positions))
+
+    def ask_for_repair(self, damage: Collection[str]) -> None:
+        """A new epoch makes every member compare their copy. The same damage asks only once."""
+        self._connection.write(
+            self.name,
+            "UNWIND $damage AS key MERGE (d:Damage {key: key}) ON CREATE SET d.epoch = $epoch "
+            "WITH d WHERE d.epoch = $epoch MATCH (l:Log) SET l.epoch = $epoch",
+            damage=list(damage),
+            epoch=secrets.token_hex(8),
+        )
+
+    def events_after(self, position: int, last: int) -> tuple[set[str], int]:
+        """The ids in the next batch of rows, and the position up to which they reach."""
+        end = min(last, position + BATCH_ROWS)
         query = f"{_IN_RANGE} RETURN collect(toStringOrNull(e.id))"
-        found = self._connection.read(self.name, query, first=first, last=last)
-        return list(found[0][0]) if found else []
+        found = self._connection.read(self.name, query, first=position + 1, last=end)
+        ids = set(found[0][0]) if found else set()
+        return ids, end if ids else self._next_position(end, last) - 1
 
-    def overwrite(self, events: Iterable[Event]) -> None:
-        """Replaces the rows of events that a purge has erased parts of."""
-        for rows in _batches(events):
-            self._connection.write(
-                self.name,
-                "UNWIND $rows AS row MATCH (e:Event {id: row[1]}) SET e.text = row[2]",
-                rows=rows,
-            )
+    def overwrite(self, events: Iterable[Event]) -> int:
+        """Replaces the rows of events that a purge has erased parts of. Returns how many."""
+        query = (
+            "UNWIND $rows AS row MATCH (e:Event {id: row[1]}) WITH e, row WHERE e.text <> row[2] "
+            "SET e.text = row[2] RETURN count(e)"
+        )
+        return sum(
+            self._connection.write(self.name, query, rows=rows)[0][0] for rows in _batches(events)
+        )
 
     def _batch_end(self, first: int, last: int) -> int:
         end = min(last, first + BATCH_ROWS - 1)
@@ -142,14 +166,13 @@ class ServerLog:
                 return int(position)
         return end
 
-    def _rows(self, first: int, last: int) -> list[Row]:
+    def _rows(self, matching: str, **parameters: object) -> list[Row]:
         # One collected row is not cut short by a server's limit on result rows.
         found = self._connection.read(
             self.name,
-            f"{_IN_RANGE} RETURN collect([e.position, toStringOrNull(e.batch), "
+            f"{matching} RETURN collect([e.position, toStringOrNull(e.batch), "
             "toStringOrNull(e.id), toStringOrNull(e.text)])",
-            first=first,
-            last=last,
+            **parameters,
         )
         return sorted(
             Row(Mark(position, batch or ""), event or "", text or "")

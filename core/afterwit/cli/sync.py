@@ -1,0 +1,144 @@
+"""`share`, `sync` and `server`: how records reach the team."""
+
+import signal
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from afterwit.api.team import Outgoing
+from afterwit.cli import console
+from afterwit.cli.console import json_option, open_memory, progress_bar, say
+
+_MOST_LISTED = 30
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--all", "everything", is_flag=True, help="All your private lessons and failures.")
+@click.option(
+    "--project",
+    default="",
+    help="All of a project's (a remote, or . for this one), now and at every later sync.",
+)
+@click.option("--stop", is_flag=True, help="With --project: keep its new records private again.")
+@click.option("--dry-run", is_flag=True, help="Show every field that would leave, and stop.")
+@click.option("--yes", is_flag=True, help="Do not ask. Only a terminal is asked.")
+@json_option
+def share(
+    ids: tuple[str, ...],
+    everything: bool,
+    project: str,
+    stop: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Make private records the team's, with their evidence. The next sync sends them.
+
+    Example: afterwit share --all --dry-run
+    """
+    if sum(map(bool, (ids, everything, project))) != 1 or (stop and not project):
+        raise click.UsageError("Give some ids, or --all, or --project (with or without --stop).")
+    team = open_memory().team
+    preview = [] if stop else team.preview(ids or None, project=project)
+    if not as_json and not stop:
+        _show(preview, in_full=dry_run)
+    if not dry_run:
+        if preview and not (yes or as_json) and sys.stdin.isatty():
+            click.confirm("Share these with the team?", abort=True)
+        with progress_bar() as progress:
+            team.share(preview, progress)
+        if project:
+            team.share_project(project, shared=not stop)
+    if as_json:
+        records = [
+            {"id": o.id, "kind": o.record.kind, "is_evidence": o.is_evidence, "fields": o.fields}
+            for o in preview
+        ]
+        console.print_json({"shared": 0 if dry_run else len(preview), "records": records})
+    elif not dry_run:
+        if preview:
+            say("Shared. `afterwit sync` sends them.")
+        if project:
+            say(f"Projects shared by default: {', '.join(team.shared_projects()) or 'none'}.")
+
+
+def _show(preview: Sequence[Outgoing], *, in_full: bool) -> None:
+    if not preview:
+        say("Nothing private is left to share.")
+        return
+    shown = preview if in_full else preview[:_MOST_LISTED]
+    for one in shown:
+        say(one.text())
+    if len(shown) < len(preview):
+        say(f"… and {len(preview) - len(shown):,} more, which --dry-run shows.")
+    counts = Counter(one.record.kind for one in preview)
+    listed = ", ".join(f"{n:,} {kind}{'s' * (n != 1)}" for kind, n in counts.items())
+    say(f"Leaving this machine: {listed}.", bold=True)
+
+
+@click.command()
+@click.option(
+    "--full",
+    is_flag=True,
+    help="Have every member compare their whole copy with the server, and rewrite its graph.",
+)
+@json_option
+def sync(full: bool, as_json: bool) -> None:
+    """Send your shared changes to the team's server, and receive everyone else's.
+
+    Example: afterwit sync --json
+    """
+    team = open_memory().team
+    with progress_bar() as progress:
+        report = team.sync(progress, full=full)
+    if as_json:
+        console.print_json(report)
+    else:
+        say(f"Sent {report.pushed:,}, received {report.pulled:,}, rejected {report.rejected:,}.")
+    if report.reseeded:
+        console.note("The server had been wiped or restored. It has this store's copy again.")
+    if report.rejected:
+        console.note("`afterwit team rejected` says why.", fg="yellow")
+    status = team.status()
+    if status and status.role == "pending":
+        console.note("What you share counts once a lead has admitted you.")
+    elif status and status.message:
+        console.note(status.message, fg="yellow")
+
+
+@click.group()
+def server() -> None:
+    """Run a FalkorDB server for teams.
+
+    Example: afterwit server start --dir ./falkordb --port 6379
+    """
+
+
+@server.command()
+@click.option(
+    "--dir", "folder", type=click.Path(path_type=Path), required=True, help="For its data."
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=6379, show_default=True, help="0 picks one."
+)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 serves other machines too."
+)
+def start(folder: Path, port: int, host: str) -> None:
+    """Run a durable FalkorDB until Ctrl-C or SIGTERM. The first line is its URL, with password.
+
+    Example: afterwit server start --dir ./falkordb --port 6379
+    """
+    from afterwit.team.server import run_server
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), run_server(folder, port, host) as running:
+        say(running.address.url())
+        if not running.address.is_loopback:
+            console.note("This server has no TLS. Use it on a trusted network only.", fg="yellow")
+        running.wait()

@@ -1,0 +1,111 @@
+"""Three members edit, decide, go offline and are interrupted at random, and always converge."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from afterwit import BadInput, Cancelled, Refused
+from afterwit.model.nodes import Lesson
+from afterwit.team import server_log
+from tests.support.teams import private_lesson, share
+
+STEPS = 90
+
+
+class Simulation:
+    def __init__(self, crew, server, seed):
+        self.crew = crew
+        self.server = server
+        self.chance = random.Random(seed)
+        self.offline = set()
+        self.shared = set()
+        self.edits = 0
+
+    def step(self):
+        weights = {
+            self.record: 4,
+            self.edit: 6,
+            self.decide: 5,
+            self.report: 1,
+            self.sync: 7,
+            self.interrupted_sync: 3,
+            self.toggle_offline: 2,
+            self.change_rules: 1,
+            self.purge: 0.4,
+            self.wipe: 0.3,
+        }
+        [action] = self.chance.choices(list(weights), list(weights.values()))
+        with suppress(Refused, BadInput):  # people try what their role does not allow, too
+            action(self.chance.choice(self.crew.everyone))
+
+    def some_lesson(self, memory):
+        lessons = list(memory._store.all(Lesson, "scope = 'team'"))
+        return self.chance.choice(lessons).id if lessons else "none"
+
+    def record(self, memory):
+        lesson_id = private_lesson(memory, f"Lesson {self.chance.getrandbits(48):x}")
+        if self.chance.random() < 0.8:
+            share(memory, lesson_id)
+            self.shared.add(lesson_id)
+
+    def edit(self, memory):
+        field = self.chance.choice(["rule", "cause"])
+        memory.review.edit(self.some_lesson(memory), {field: f"Text {self.chance.random()}"})
+        self.edits += 1
+
+    def decide(self, memory):
+        items = [item for item in memory.review.items() if item.queue in ("new", "conflict")]
+        if items:
+            choice = self.chance.choice(["approve", "reject"])
+            memory.review.decide(self.chance.choice(items).id, choice)
+
+    def report(self, memory):
+        memory.review.report(self.some_lesson(memory), "stale")
+
+    def purge(self, memory):
+        memory.review.purge(self.some_lesson(memory))
+
+    def sync(self, memory):
+        if memory not in self.offline:
+            memory.team.sync()
+
+    def interrupted_sync(self, memory):
+        def stop(*_):
+            if self.chance.random() < 0.5:
+                raise Cancelled
+
+        with suppress(Cancelled):
+            memory.team.sync(stop)
+
+    def toggle_offline(self, memory):
+        self.offline ^= {memory}
+
+    def change_rules(self, memory):
+        if self.chance.random() < 0.3:
+            self.crew.lead.team.set_policy(second_approval=self.chance.random() < 0.5)
+        else:
+            self.crew.lead.team.set_role(memory.name, self.chance.choice(["reviewer", "member"]))
+
+    def wipe(self, _):
+        with self.server.database() as database:
+            database.connection.delete(self.crew.log)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_three_members_converge(no_model, crew, server, monkeypatch, seed):
+    monkeypatch.setattr(server_log, "BATCH_ROWS", 3)
+    crew.add("reviewer", "reviewer"), crew.add("member")
+    simulation = Simulation(crew, server, seed)
+    for _ in range(STEPS):
+        simulation.step()
+    crew.sync()
+    newcomer = crew.ask("newcomer")
+    crew.sync()
+
+    assert len(crew.digests()) == 1
+    assert {memory.team.status().state for memory in crew.everyone} == {"synced"}
+    assert simulation.edits
+    kept = {stored.id: stored.record.state for stored in newcomer._store.all(Lesson)}
+    assert kept.keys() == simulation.shared - newcomer._store.gone(simulation.shared).keys()
+    assert dict(server.query(crew.status.graph, "MATCH (l:Lesson) RETURN l.id, l.state")) == kept
