@@ -23,7 +23,8 @@ _HEADINGS: list[tuple[Role, str]] = [
     ),
     (
         "prevention",
-        r"prevent\w*|avoid\w*|action( items?|s| points?| plan)|follow ?ups?|next steps?|(?<!what )to ?dos?"
+        r"prevent\w*|avoid\w*|action( items?|s| points?| plan)|follow ?ups?|next steps?"
+        r"|(?<!what )to ?dos?"
         r"|(going|moving) forward|future|recommendations?|improvements?|next time|(happen\w*) again"
         r"|recurr\w+|(we re|were|we are|we will be) (doing|changing)|we(ll| will) (do|change)"
         r"|differently|safeguards?|guardrails?|countermeasures?|commitments?|(ma(ss|ß)nahmen)"

@@ -1,0 +1,136 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.support.sample_files import bring_in, failures_in, lessons_in
+
+DOCUMENTS = Path(__file__).with_name("documents")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "rule"),
+    [
+        (
+            "sre-style.md",
+            "A retry loop without backoff exhausted the connection pool.",
+            "Capped retries at three, with jitter.",
+        ),
+        (
+            "own-headings.md",
+            "Two schedulers held the lease at once after a clock jump.",
+            "We stopped the second scheduler and voided the copies.",
+        ),
+        (
+            "no-headings.md",
+            "It turned out that the compiler cache had used every inode.",
+            "We fixed it by pruning the cache weekly.",
+        ),
+        ("same-level.md", "The host ran in local time.", "Run cron in UTC."),
+        (
+            "toml-header.md",
+            "The wheel left out the templates folder.",
+            "List the folder as package data.",
+        ),
+        (
+            "german.md",
+            "Ein Zertifikat war abgelaufen.",
+            "Das Zertifikat wird jetzt automatisch erneuert.",
+        ),
+    ],
+)
+def test_an_account_gives_one_lesson_in_its_own_words(memory, name, cause, rule):
+    report = bring_in(memory, DOCUMENTS / name)
+
+    (lesson,) = lessons_in(memory)
+    assert (report.lessons, report.failures) == (1, 0)
+    assert (lesson.cause, lesson.rule) == (cause, rule)
+    assert (lesson.origin, lesson.source) == ("imported", str(DOCUMENTS / name))
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("known-issues-table.md", ["Reserve its address", "Open UDP port 4500"]),
+        ("flat-pairs.md", ["Link with `-j1`.", "Delete the build folder."]),
+        ("faq.md", ["Use multipart uploads.", "Refresh them before each job."]),
+        ("lessons.md", ["Patch a name where it is looked up.", "`--force-with-lease`."]),
+        (
+            "frontend.instructions.md",
+            ["overwrites them.", "the lock file changes.", "PostgreSQL instead."],
+        ),
+        ("README.md", ["clear the font cache."]),
+    ],
+)
+def test_a_page_of_entries_gives_a_lesson_for_each(memory, name, rules):
+    assert bring_in(memory, DOCUMENTS / name).failures == 0
+
+    for lesson, ending in zip(lessons_in(memory), rules, strict=True):
+        assert lesson.rule.endswith(ending)
+
+
+def test_troubleshooting_entries_are_found_under_their_categories(memory):
+    report = bring_in(memory, DOCUMENTS / "troubleshooting.md")
+
+    assert (report.lessons, report.failures) == (2, 1)
+    assert [failure.title for failure in failures_in(memory)] == [
+        "Error: EACCES permission denied",
+        "`node-gyp` cannot find Python",
+        "The dev server hangs at start",
+    ]
+
+
+def test_a_document_with_no_cause_and_no_remedy_stays_a_failure(memory):
+    report = bring_in(memory, DOCUMENTS / "still-open.md")
+
+    (failure,) = failures_in(memory)
+    assert (report.lessons, report.failures) == (0, 1)
+    assert failure.title == "Sporadic 502s from the image proxy"
+    assert failure.occurred_at == datetime(2024, 5, 2, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("blank-form.md", "template"),
+        ("CHANGELOG.md", "no failure"),
+        ("onboarding-week.md", "no failure"),
+        ("writing-reviews.md", "no failure"),
+    ],
+)
+def test_templates_and_unrelated_pages_are_skipped_with_the_reason(memory, name, reason):
+    report = bring_in(memory, DOCUMENTS / name)
+
+    (skipped,) = report.skipped
+    assert skipped.source.endswith(name)
+    assert reason in skipped.reason
+    assert memory.status().events == 0
+
+
+def test_a_category_in_front_matter_is_not_taken_for_the_cause(memory, tmp_path):
+    note = tmp_path / "note.md"
+    note.write_text(
+        "---\ntitle: Error: socket closed\nroot_cause: config_error\ntags: [net, proxy]\n---\n"
+        "## Problem\nUploads fail.\n## Why this works\nThe proxy idled out.\n## Solution\nPing.\n"
+    )
+    bring_in(memory, note)
+
+    (lesson,) = lessons_in(memory)
+    assert (lesson.title, lesson.tags) == ("Error: socket closed", ("net", "proxy"))
+    assert lesson.cause == "The proxy idled out."
+
+
+def test_text_that_fills_no_field_can_still_be_searched(memory):
+    bring_in(memory, DOCUMENTS)
+
+    best = memory.search("compared the logs of both schedulers").results[0]
+    assert best.title == "The night the invoices went out twice"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_document_saved_on_windows_is_the_same_document(memory, tmp_path, encoding):
+    bring_in(memory, DOCUMENTS / "german.md")
+    copy = tmp_path / "Renamed.MD"
+    copy.write_text((DOCUMENTS / "german.md").read_text("utf-8"), encoding, newline="\r\n")
+
+    assert bring_in(memory, copy).unchanged == 1
