@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afterwit import AfterwitError, Failed
 
-VIEWS = ("search", "graph", "review", "runs", "mentor", "insights", "team", "exchange", "agents")
+VIEWS = ("search", "graph", "review", "runs", "mentor", "insights", "team", "exchange")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

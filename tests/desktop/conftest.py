@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
 
 from afterwit_desktop.features import load_features
+from afterwit_desktop.search.reader import GRAPH_SETTING
 from afterwit_desktop.shell.window import MainWindow
 from tests.support.desk import Desk
 from tests.support.display import start_virtual_display
@@ -20,9 +21,10 @@ def open_desk(qtbot):
     """Opens the real window on a memory. Background work waits for `start_background()`."""
     windows = []
 
-    def open_on(memory, *, theme="light", size=(1280, 720), features=None):
+    def open_on(memory, *, theme="light", size=(1280, 720), features=None, graph_pane=False):
         window = MainWindow(memory, features or load_features(), theme)
         windows.append(window)
+        window.session.settings.setValue(GRAPH_SETTING, graph_pane)  # it starts a renderer
         if size:
             window.resize(*size)
         with qtbot.waitExposed(window, timeout=30_000):

@@ -38,7 +38,7 @@ class Indexer(QObject):
 
     def _build(self) -> None:
         # An import is quicker when it has the processor to itself.
-        if self._is_running or any(not job.background for job in self._session.jobs.commands):
+        if self._is_running or self._session.jobs.foreground():
             self._timer.start()
             return
         self._is_running = True

@@ -11,6 +11,7 @@ class Query(Struct, frozen=True, kw_only=True, omit_defaults=True):
     component: str = ""
     state: str = ""
     tier: str = ""
+    scope: str = ""
     days: str = ""  # how far back
 
     @property

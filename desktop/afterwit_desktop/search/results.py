@@ -79,30 +79,35 @@ def note_search(session: Session, query: Query) -> None:
 
 def _filters(query: Query) -> SearchFilters:
     lists = {"kinds": query.kind, "states": query.state, "tiers": query.tier}
-    fields = {name: [value] for name, value in lists.items() if value}
+    fields: dict[str, object] = {name: [value] for name, value in lists.items() if value}
+    if query.scope:
+        fields["scope"] = query.scope
     since = time.time() - int(query.days) * DAY if query.days else 0
     return msgspec.convert({**fields, "component": query.component, "since": since}, SearchFilters)
 
 
 def _row(hit: SearchHit, *, is_ranked: bool) -> Row:
-    # A weak match has no colour, so that the eye goes to the strong ones.
-    standing = sentence_case(hit.state or hit.kind)
-    badge: tuple[str, Tone] = (
-        ("Weak match", "neutral") if hit.weak else (standing, tone_of(hit.state or ""))
-    )
-    facts = (standing if hit.weak else "", hit.component, ago(hit.occurred_at))
+    repeats = f"seen {hit.occurrences:,} times" if hit.occurrences > 1 else ""
+    facts = (hit.component, repeats, ago(hit.occurred_at))
     return Row(
         hit.id,
         hit.title,
         hit.snippet,
         hit.kind,
-        badges=(badge,),
+        badges=_badges(hit),
         meta=" · ".join(filter(None, facts)),
         trailing=f"{hit.relevance_score:.0%}" if is_ranked else "",
         marks=hit.matched_words,
         dimmed=hit.weak,
         tooltip=hit.title,
     )
+
+
+def _badges(hit: SearchHit) -> tuple[tuple[str, Tone], ...]:
+    if hit.weak:  # with no colour, so that the eye goes to the strong ones
+        return (("Weak match", "neutral"),)
+    words = [hit.state or hit.kind, *(["verified"] if hit.tier == "verified" else [])]
+    return tuple((sentence_case(word), tone_of(word)) for word in words)
 
 
 def _summary(hits: tuple[SearchHit, ...], limit: int) -> str:

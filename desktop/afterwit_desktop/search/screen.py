@@ -37,6 +37,7 @@ class SearchScreen(View):
         super().__init__(session)
         self.results = Results()
         self._limit = PAGE_SIZE
+        self._noted = ""
         self._wanted = ""  # the record to select once the results arrive
         self.box, self.filters, self.reader = QueryBox(), FilterBar(), Reader(session)
         self.list = RowList("Results", lines=3, several=True)
@@ -69,6 +70,12 @@ class SearchScreen(View):
                 self.box.field.selectAll()
 
     def refresh(self) -> None:
+        self._find()
+        self.session.read(
+            self.filters, lambda memory: memory._finder.components(), self.filters.offer_components
+        )
+
+    def _find(self) -> None:
         query, limit = self.query, self._limit
         self.session.read(
             self, lambda memory: find(memory, query, limit), self._show, self._explain
@@ -123,7 +130,7 @@ class SearchScreen(View):
         self.list.menu_requested.connect(partial(show_record_menu, session))
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
         self._pause.timeout.connect(self._share)
-        self._dwell.timeout.connect(lambda: note_search(session, self.query))
+        self._dwell.timeout.connect(self._note_search)
         session.selection.changed.connect(self._follow_selection)
         indexer_of(session).caught_up.connect(self.invalidate)
 
@@ -131,13 +138,13 @@ class SearchScreen(View):
         self.filters.set_filters(query)
         self.box.set_text(query.text)
         self._wanted = selected
-        self.refresh()
+        self._find()
 
     def _search(self) -> None:
         self._limit, self._wanted = PAGE_SIZE, ""
         self._note_place()
         self._dwell.start()
-        self.refresh()
+        self._find()
 
     def _show(self, results: Results) -> None:
         is_new = results.query != self.results.query
@@ -145,7 +152,6 @@ class SearchScreen(View):
         self.list.set_rows(results.rows)
         self._count.setText(results.summary)
         self._note.say(results.note)
-        self.filters.offer_components(hit.component for hit in results.hits)
         if is_new:
             self.list.scrollToTop()
         if self._wanted or is_new or not self.list.selected_ids():
@@ -212,6 +218,11 @@ class SearchScreen(View):
             self.reader.show_record(selection.first, self.results.match_of(selection.first))
             self._note_place()
 
+    def _note_search(self) -> None:
+        if self.query.text != self._noted:
+            self._noted = self.query.text
+            note_search(self.session, self.query)
+
     def _note_place(self) -> None:
         self.session.navigation.amend(
             Place("search", state=(self.query, self.session.selection.first))
@@ -225,7 +236,7 @@ class SearchScreen(View):
         at_end = position and position == self.list.verticalScrollBar().maximum()
         if at_end and len(self.results.rows) >= self._limit:
             self._limit += PAGE_SIZE
-            self.refresh()
+            self._find()
 
     def _record_query(self) -> None:
         text = self.box.text()

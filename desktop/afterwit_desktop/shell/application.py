@@ -8,11 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import (
+    QEvent,
     QMessageLogContext,
     QTimer,
     QtMsgType,
+    Signal,
     qInstallMessageHandler,
 )
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from afterwit import AfterwitError, BadInput, Failed, Memory, StoreDamaged
@@ -33,15 +36,26 @@ SWITCH_INTERVAL = 0.0005
 BACKGROUND_DELAY_MS = 500
 
 
+class Application(QApplication):
+    requested = Signal(Request)
+
+    def event(self, event: QEvent) -> bool:
+        # macOS passes a clicked link as an event, where other systems pass an argument.
+        if isinstance(event, QFileOpenEvent):
+            self.requested.emit(Request(record=record_in(event.url().toString())))
+            return True
+        return super().event(event)
+
+
 def run(options: Namespace) -> None:
-    application = _start_qt()
+    application = start_qt()
     record = record_in(options.link) or options.link
     request = Request(options.view, options.search, record, options.theme)
     if options.screenshot:
         _save_picture(request, options.size, options.screenshot)
         return
     features = load_features()
-    memory = _open_store(features, options.theme)
+    memory = open_store(features, options.theme)
     instance = Instance(memory.home)
     if not instance.claim():
         if not instance.hand_over(request):
@@ -49,8 +63,9 @@ def run(options: Namespace) -> None:
         return
     reporter = CrashReporter(memory.home)
     reporter.install()
-    window = _open_window(memory, features, request, options.size)
-    instance.requested.connect(lambda later: show_request(window, later))
+    window = open_window(memory, features, request, options.size)
+    for source in (instance, application):
+        source.requested.connect(lambda later: show_request(window, later))
     window.session.closing.connect(instance.release)
     window.session.closing.connect(application.quit)
     Tray(window)
@@ -73,9 +88,9 @@ def show_request(window: MainWindow, request: Request) -> None:
     window.come_forward()
 
 
-def _start_qt() -> QApplication:
+def start_qt() -> Application:
     qInstallMessageHandler(_explain_fatal_message)
-    application = QApplication(["afterwit"])
+    application = Application(["afterwit"])
     qInstallMessageHandler(None)
     application.setApplicationName("Afterwit")
     application.setDesktopFileName("afterwit")
@@ -98,7 +113,7 @@ def _explain_fatal_message(kind: QtMsgType, _: QMessageLogContext, message: str)
     os._exit(1)
 
 
-def _open_store(features: Sequence[Feature], look: str) -> Memory:
+def open_store(features: Sequence[Feature], look: str) -> Memory:
     memory = Memory()
     try:
         memory.status(digests=False)
@@ -111,12 +126,12 @@ def _open_store(features: Sequence[Feature], look: str) -> Memory:
             dialog.cancel_button.setText("Quit")
             dialog.exec()
         elif rescue(memory.home, str(error)):
-            return _open_store(features, look)
+            return open_store(features, look)
         raise
     return memory
 
 
-def _open_window(
+def open_window(
     memory: Memory, features: Sequence[Feature], request: Request, size: tuple[int, int] | None
 ) -> MainWindow:
     window = MainWindow(memory, features, request.theme)
@@ -135,7 +150,7 @@ def _save_picture(request: Request, size: tuple[int, int] | None, file: Path) ->
         memory.status(digests=False)
         reporter = CrashReporter(memory.home)
         reporter.install()
-        window = _open_window(memory, load_features(), request, size)
+        window = open_window(memory, load_features(), request, size)
         loaded = wait_until_settled(window)
         saved = window.grab().save(str(file), "PNG")
         window.session.close()

@@ -51,7 +51,9 @@ def window_feature(features: Sequence[Feature]) -> Feature:
         Command(
             "settings", "Settings…", shell("settings:open_settings"), "settings", "Ctrl+,", "File"
         ),
-        Command("quit", "Quit", lambda session: session.window.close(), "close", "Ctrl+Q", "File"),
+        Command(
+            "quit", "Quit", lambda session: session.window.ask_to_close(), "close", "Ctrl+Q", "File"
+        ),
         Command("undo", "Undo", Session.undo, "undo", "Ctrl+Z", "Edit"),
         Command(
             "palette",

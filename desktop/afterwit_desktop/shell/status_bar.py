@@ -32,7 +32,7 @@ class StatusBar(QStatusBar):
         self._timer.start()
 
     def _follow_latest(self) -> None:
-        shown = [job for job in self._session.jobs.commands if not job.background]
+        shown = self._session.jobs.foreground()
         if shown and shown[-1] is not self.progress.job:
             self.progress.follow(shown[-1])
             shown[-1].finished.connect(self._follow_soon)

@@ -16,7 +16,7 @@ class Tray(QSystemTrayIcon):
         menu.addAction("Record a failure…", lambda: self._invoke("remember"))
         menu.addSeparator()
         menu.addAction("Show Afterwit", window.come_forward)
-        menu.addAction("Quit", window.close)
+        menu.addAction("Quit", lambda: self._invoke("quit"))
         self.setContextMenu(menu)
         self.activated.connect(self._activate)
         self.setVisible(bool(window.session.settings.value("tray", True, bool)))

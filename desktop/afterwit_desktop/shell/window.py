@@ -25,6 +25,7 @@ from afterwit_desktop.shell.status_bar import StatusBar
 from afterwit_desktop.theme.icons import app_icon
 from afterwit_desktop.theme.look import theme
 from afterwit_desktop.view import View
+from afterwit_desktop.widgets.dialogs import confirm
 from afterwit_desktop.widgets.layout import boxed, column, row
 from afterwit_desktop.widgets.toast import Toast
 
@@ -82,7 +83,18 @@ class MainWindow(QMainWindow):
     def toggle_sidebar(self) -> None:
         self._show_sidebar(self.sidebar.isHidden())
 
+    def ask_to_close(self) -> None:
+        if running := self.session.jobs.foreground():
+            text = f"“{running[-1].title}” has not finished. What it has saved so far is kept."
+            confirm(self, "Quit Afterwit?", text, "Stop and quit", self.close, danger=True)
+        else:
+            self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.session.jobs.foreground():
+            event.ignore()
+            self.ask_to_close()
+            return
         self.session.settings.setValue("window/geometry", self.saveGeometry())
         self.session.settings.setValue("window/sidebar", not self.sidebar.isHidden())
         self.hide()

@@ -98,9 +98,12 @@ class Jobs(QObject):
     def is_reading(self, owner: QObject) -> bool:
         return any(reader is owner for reader, _ in self._reads)
 
+    def foreground(self) -> list[Job]:
+        """The running commands that the user asked for."""
+        return [job for job in self.commands if not job.background]
+
     def is_idle(self) -> bool:
-        """True when only background commands are running."""
-        return not self._reads and all(job.background for job in self.commands)
+        return not self._reads and not self.foreground()
 
     def close(self) -> None:
         """Cancel everything and wait for the threads. No callback follows."""

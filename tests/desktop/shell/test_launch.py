@@ -7,9 +7,11 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from afterwit import Memory
+from afterwit_desktop.feature import Feature
 from afterwit_desktop.links import link_to, record_in
 from afterwit_desktop.shell import link_handler
-from afterwit_desktop.shell.application import show_request
+from afterwit_desktop.shell.application import open_store, show_request
 from afterwit_desktop.shell.crashes import CrashReporter, log_file
 from afterwit_desktop.shell.instance import Instance
 from afterwit_desktop.theme.colors import DARK
@@ -146,3 +148,20 @@ def test_an_unexpected_error_is_logged_without_its_secret_and_shown_once(desk, m
     assert log_file(memory.home).read_text().count("ValueError: cannot reach") == 3
     assert "hunter2pw" not in log_file(memory.home).read_text()
     assert desk.window.isVisible()
+
+
+def test_a_damaged_store_is_handed_to_the_rescue_and_then_opened(qapp, memory, tmp_path):
+    memory.remember(case())
+    memory.backups.create(tmp_path / "backup")
+    memory.close()
+    (memory.home / "store.sqlite3").write_bytes(b"not a database " * 500)
+    faults = []
+
+    def rescue(home, fault):
+        faults.append(fault)
+        Memory(home).backups.restore(tmp_path / "backup", replace=True)
+        return True
+
+    with open_store([Feature("rescue", "Rescue", "history", rescue=rescue)], "light") as opened:
+        assert opened.status().lessons == 1
+    assert len(faults) == 1

@@ -1,6 +1,6 @@
 import threading
 
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -35,9 +35,9 @@ def drop(desk, data):
         Qt.MouseButton.LeftButton,
         Qt.KeyboardModifier.NoModifier,
     )
-    QApplication.sendEvent(desk.window, QDragEnterEvent(QPoint(600, 300), *details))
+    QApplication.sendEvent(desk.window, QDragEnterEvent(QPointF(600, 300), *details))
     invitation = desk.text()
-    QApplication.sendEvent(desk.window, QDropEvent(QPoint(600, 300), *details))
+    QApplication.sendEvent(desk.window, QDropEvent(QPointF(600, 300), *details))
     desk.settle()
     return invitation
 
@@ -219,3 +219,15 @@ def test_the_shortcuts_are_listed(desk):
     desk.press("Ctrl+/")
 
     assert "Record a failure…, Ctrl+N" in desk.text()
+
+
+def test_quitting_during_a_command_asks_first(desk, qtbot):
+    gate = threading.Event()
+    desk.session.run("Importing", lambda *_: gate.wait(30))
+
+    desk.session.invoke("quit")
+
+    assert "“Importing” has not finished" in desk.text()
+    gate.set()
+    desk.click("Stop and quit", settle=False)
+    assert not desk.window.isVisible()
