@@ -90,7 +90,8 @@ def set_up(
         STAMP.write_text(json.dumps(stamp))
     if needs_model or "model" not in read_stamp():
         step("Fetching the embedding model (once)")
-        if subprocess.call([str(SCRIPTS / "afterwit"), "adapters", "install"], stdout=2) == 0:
+        fetch = [str(SCRIPTS / "afterwit"), "adapters", "install"]
+        if subprocess.call([*fetch, "--multilingual"] if needs_model else fetch, stdout=2) == 0:
             STAMP.write_text(json.dumps({**stamp, "model": "fetched"}))
         elif needs_model:
             sys.exit("The tests need the embedding model. Connect to the network and retry.")

@@ -97,6 +97,10 @@ class Memory:
         """The newest lessons and failures."""
         return self._finder.browse(filters, limit, offset)
 
+    def components(self) -> dict[str, int]:
+        """The components that records name, with how many name each."""
+        return self._finder.components()
+
     def recall(
         self, request: RecallRequest | Mapping[str, Any], *, agent: str = "", keep_text: bool = True
     ) -> RecallAnswer:

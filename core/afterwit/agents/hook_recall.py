@@ -12,7 +12,7 @@ from afterwit.agents.hook_events import HookEvent
 from afterwit.memory import Memory
 from afterwit.model.errors import BadInput
 from afterwit.store.home import Home
-from afterwit.store.projects import project_at
+from afterwit.store.projects import asking_project
 
 
 def answer(
@@ -35,7 +35,7 @@ def answer(
 def _recall(
     memory: Memory, event: HookEvent, conversation: Conversation, deferred: Sequence[str]
 ) -> list[dict[str, Any]]:
-    request = {"text": event.text, "project": project_at(event.folder or ".")}
+    request = {"text": event.text, "project": asking_project(event.folder or ".")}
     try:
         recalled = memory.recall(request, agent=event.harness, keep_text=False)
     except BadInput:

@@ -16,7 +16,7 @@ from afterwit.memory import Memory
 from afterwit.model.errors import BadInput
 from afterwit.store.faults import explain_fault
 from afterwit.store.home import Home
-from afterwit.store.projects import project_at
+from afterwit.store.projects import asking_project
 
 _INSTRUCTIONS = (
     "The team's memory of earlier failures. Recall before risky work and when an error is not "
@@ -77,7 +77,7 @@ def _answer(memory: Memory, tool: str, request: dict[str, Any], agent: str) -> A
     if tool == OUTCOME:
         return msgspec.to_builtins(memory.review.report_outcome(request, recorded_by=agent))
     if tool == RECALL:
-        here = {"project": request.get("project") or project_at(".")}
+        here = {"project": request.get("project") or asking_project(".")}
         answer = msgspec.to_builtins(memory.recall(request | here, agent=agent))
         return {"notice": framing.NOTICE} | answer if answer["lessons"] else answer
     raise BadInput(f"There is no tool {tool!r}. Call one of: {', '.join(TOOLS)}.")

@@ -56,11 +56,11 @@ class _Lessons:
                 report.sections.append(("Afterwit: cautions to check", text))
 
     def _lessons_for(self, report: pytest.TestReport | pytest.CollectReport) -> str:
-        from afterwit.store.projects import project_at
+        from afterwit.store.projects import asking_project
 
         marked = [line[1:] for line in report.longreprtext.splitlines() if line.startswith("E ")]
         error = "\n".join(line.strip() for line in marked) or report.longreprtext
-        request = {"text": error, "project": project_at(self._folder)}
+        request = {"text": error, "project": asking_project(self._folder)}
         answer = self._memory.recall(request, agent="pytest", keep_text=False)
         return "\n".join(
             f"{lesson.title} ({lesson.state}, {lesson.tier})\n"

@@ -33,6 +33,11 @@ def project_at(folder: Path | str) -> str:
     return project_name(chosen)
 
 
+def asking_project(folder: Path | str) -> str:
+    """For an agent's recall. Outside a repository, no repository's own lessons apply."""
+    return project_at(folder) or "(no repository)"
+
+
 def project_meant(given: str) -> str:
     """A project from what someone gives for it: a remote, a name, "." or a clone's full path."""
     return project_at(given) if given == "." or Path(given).is_absolute() else project_name(given)

@@ -232,8 +232,7 @@ class Store(Queries):
     def rebuild(self, progress: Progress = no_progress) -> None:
         """Drops every projection, and judges and folds the whole log again."""
         with self.transaction():
-            for batch in batched(self.log.select("team != ''"), _RECEIVE_BATCH):
-                self.log.set_standings(self.standings.judge(batch))
+            self.log.set_standings(self.standings.judge_all())
             self._projection.rebuild(progress)
         self.finish_purges()
 
