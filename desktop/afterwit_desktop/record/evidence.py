@@ -13,7 +13,6 @@ from afterwit_desktop.record.sections import section
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.look import theme
 from afterwit_desktop.widgets.controls import Button
-from afterwit_desktop.widgets.labels import Label
 from afterwit_desktop.widgets.layout import column
 from afterwit_desktop.widgets.rows import Row
 from afterwit_desktop.widgets.surfaces import Card
@@ -23,28 +22,35 @@ SHOWN_AT_FIRST = 2
 
 
 def describe_environment(environment: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} {version}".strip() for name, version in environment.items())
+    parts = (
+        version if name == "os" else f"{name} {version}" for name, version in environment.items()
+    )
+    return ", ".join(map(str.strip, parts))
 
 
 def evidence_section(session: Session, details: Details) -> Iterator[QWidget]:
-    if details.assessment is None:
-        return
     chained = {chain.failure.id for chain in details.chains if chain.failure}
     trails = [list(_steps(chain)) for chain in details.chains]
     trails += [[_step(each, "Failure")] for each in details.failures if each.id not in chained]
-    reasons = Label(details.assessment.explanation, "caption", wrap=True, selectable=True)
-    yield section("Evidence", _Trails(session, trails), reasons)
+    if trails:
+        yield section("Evidence", _Trails(session, trails))
 
 
 def _steps(chain: Chain) -> Iterator[Row]:
     yield _step(
-        chain.outcome, "Supported by" if chain.supports else "Contradicted by", chain.supports
+        chain.outcome,
+        "Supporting outcome" if chain.supports else "Contradicting outcome",
+        chain.supports,
     )
     if chain.attempt:
         yield _step(
             chain.attempt, f"Attempt by {chain.agent.record.title}" if chain.agent else "Attempt"
         )
-    if chain.solution:
+    if (
+        chain.solution
+        and chain.attempt
+        and chain.solution.record.title != chain.attempt.record.title
+    ):
         yield _step(chain.solution, "Solution")
     if chain.failed_attempt:
         yield _step(chain.failed_attempt, "Failed attempt")

@@ -59,7 +59,7 @@ class FailureForm(Dialog):
         self.footer.insertWidget(0, self._progress)
         self._save = self.add_button("Record", self._submit)
         self._save.setDefault(False)  # Enter in one of many fields is no wish to submit
-        self.resize(980, min(900, session.window.height() - 40))
+        self.resize(1000, min(900, session.window.height() - 40))
         self._untouched = self._answers()
         self._editors["summary"].setFocus()
         self._update()

@@ -12,7 +12,7 @@ from afterwit_desktop.widgets.rows import Row, RowList
 MOST_SHOWN = 6
 _LESSONS = SearchFilters(kinds=("lesson",))
 _WAITING = "Lessons that resemble yours appear here as you type."
-_FOUND = "One of these may already cover it. Click to read it."
+_FOUND = "One of these may already cover it."
 _NONE = "None so far. This looks new."
 
 
@@ -27,7 +27,7 @@ class SimilarLessons(View):
         self.list.clicked.connect(lambda index: self._read(self.list.rows[index.row()].id))
         heading = column(Label("Similar lessons", "strong"), self._hint, spacing=3, margins=(10, 0))
         self.setLayout(column(heading, self.list))
-        self.setFixedWidth(270)
+        self.setFixedWidth(300)
 
     def look_for(self, text: str) -> None:
         if text != self._text:

@@ -56,6 +56,11 @@ class QueryBox(QWidget):
         self.field.blockSignals(False)
         self.edited.emit()
 
+    def show_error_line(self, line: str) -> None:
+        """Name the pasted log by the line that search took for its error."""
+        if line:
+            self._preview.setText(one_line(line))
+
     def remove_pasted(self) -> None:
         if self._pasted:
             self.set_text(self.field.text())

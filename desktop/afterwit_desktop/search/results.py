@@ -31,6 +31,7 @@ class Results:
     rows: tuple[Row, ...] = ()
     summary: str = ""
     note: str = ""
+    error_line: str = ""
     why_empty: tuple[str, str] = ("", "")
     store_is_empty: bool = False
 
@@ -41,9 +42,9 @@ class Results:
     def match_of(self, record_id: str) -> Match:
         for hit in self.hits:
             if hit.id == record_id and self.query.text:
-                verdict = "A weak match" if hit.weak else "Relevance"
+                verdict = "A weak match, of relevance" if hit.weak else "Relevance"
                 reasons = "; ".join(hit.reasons)
-                text = f"{verdict}, {hit.relevance_score:.0%}: {reasons}."
+                text = f"{verdict} {hit.relevance_score:.0%}. {reasons[:1].upper()}{reasons[1:]}."
                 return Match(text if reasons else "", hit.matched_words)
         return NO_MATCH
 
@@ -57,13 +58,13 @@ def find(memory: Memory, query: Query, limit: int) -> Results:
     hits = answer.results
     rows = tuple(_row(hit, is_ranked=bool(query.text)) for hit in hits)
     if hits and query.text:
-        return Results(query, hits, rows, _summary(hits, limit), answer.notice and _note(memory))
+        note, error_line = answer.notice and _note(memory), next(iter(answer.error_lines), "")
+        return Results(query, hits, rows, _summary(hits, limit), note, error_line)
     status = memory.status(digests=False)
     is_empty = not (status.lessons or status.failures)
     size = f"{plural(status.lessons, 'lesson')}, {plural(status.failures, 'failure')}"
-    return Results(
-        query, hits, rows, "" if is_empty else size, "", _why_empty(query, is_empty), is_empty
-    )
+    summary, why_empty = "" if is_empty else size, _why_empty(query, is_empty)
+    return Results(query, hits, rows, summary, why_empty=why_empty, store_is_empty=is_empty)
 
 
 def note_search(session: Session, query: Query) -> None:

@@ -72,7 +72,7 @@ class SearchScreen(View):
     def refresh(self) -> None:
         self._find()
         self.session.read(
-            self.filters, lambda memory: memory._finder.components(), self.filters.offer_components
+            self.filters, lambda memory: memory.components(), self.filters.offer_components
         )
 
     def _find(self) -> None:
@@ -152,6 +152,7 @@ class SearchScreen(View):
         self.list.set_rows(results.rows)
         self._count.setText(results.summary)
         self._note.say(results.note)
+        self.box.show_error_line(results.error_line)
         if is_new:
             self.list.scrollToTop()
         if self._wanted or is_new or not self.list.selected_ids():

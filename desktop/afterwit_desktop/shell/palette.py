@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog, QFrame
 
 from afterwit.api.records import Details
+from afterwit_desktop.feature import Command, RecordAction
 from afterwit_desktop.record.actions import actions_for
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.icons import icon
@@ -37,25 +38,29 @@ def fit(title: str, typed: str) -> int:
     return int(all(word in title for word in words) or initials.startswith("".join(words)))
 
 
+def _entry(
+    action: Command | RecordAction, note: str, *arguments: object
+) -> tuple[Row, Callable[[], object]]:
+    run: Callable[..., object] = action.run
+    shown = Row(
+        action.name, action.title, "", action.icon or "chevron-right", "muted", trailing=note
+    )
+    return shown, partial(run, *arguments)
+
+
 class Palette(QDialog):
     def __init__(self, session: Session) -> None:
         super().__init__(session.window, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAccessibleName("Command palette")
         self._session = session
-        self._entries: list[tuple[Row, Callable[[], object]]] = [
-            (
-                Row(
-                    each.name,
-                    each.title,
-                    icon=each.icon or "chevron-right",
-                    trailing=shortcut_text(each.shortcut),
-                ),
-                partial(each.run, session),
-            )
-            for feature in session.features
-            for each in feature.commands
-            if each.listed and each.name != "palette" and (each.name != "undo" or session.can_undo)
+        commands = [each for feature in session.features for each in feature.commands]
+        commands.sort(key=lambda each: not each.name.startswith("go-"))
+        unusable = {"palette"} if session.can_undo else {"palette", "undo"}
+        self._entries = [
+            _entry(each, shortcut_text(each.shortcut), session)
+            for each in commands
+            if each.listed and each.name not in unusable
         ]
         self._shown = self._entries
         self.field = TextField("Command", "Type a command, or something to search for")
@@ -93,18 +98,8 @@ class Palette(QDialog):
                 if len(ids) == 1
                 else f"{len(ids)} selected"
             )
-            self._entries += [
-                (
-                    Row(
-                        action.name,
-                        action.title,
-                        icon=action.icon or "chevron-right",
-                        trailing=about,
-                    ),
-                    partial(action.run, session, ids),
-                )
-                for action in actions_for(session, records)
-            ]
+            actions = actions_for(session, records)
+            self._entries[:0] = [_entry(action, about, session, ids) for action in actions]
             self._filter()
 
         if ids:

@@ -78,7 +78,7 @@ LIGHT = Colors(
     warning_soft="#fdf2d9",
     danger="#bd2c2c",
     danger_soft="#fdecec",
-    mark="#ffe9a6",
+    mark="#fff0bd",
     kinds={
         "lesson": "#0072b2",
         "failure": "#d55e00",
@@ -86,7 +86,7 @@ LIGHT = Colors(
         "solution": "#56b4e9",
         "problem": "#e69f00",
         "task": "#cc79a7",
-        "attempt": "#8d8d98",
+        "attempt": "#70707a",
         "agent": "#26262c",
     },
 )
@@ -119,11 +119,11 @@ DARK = Colors(
     warning_soft="#322915",
     danger="#ff8d88",
     danger_soft="#381d1f",
-    mark="#54461a",
+    mark="#453b1c",
     kinds={
         "lesson": "#3d96e8",
         "failure": "#ec6f24",
-        "outcome": "#12b389",
+        "outcome": "#2cc795",
         "solution": "#9bd9fa",
         "problem": "#f2c94c",
         "task": "#d98ab6",

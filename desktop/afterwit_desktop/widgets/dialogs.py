@@ -51,6 +51,22 @@ class Dialog(QDialog):
             QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(button.click)
         return button
 
+    def setVisible(self, visible: bool) -> None:
+        if visible:
+            self._tab_to_footer_last()
+        super().setVisible(visible)
+
+    def _tab_to_footer_last(self) -> None:
+        """The footer is made before the body is filled, so Qt would start the focus there."""
+        last = self.previousInFocusChain()
+        while last and last is not self and not last.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            last = last.previousInFocusChain()
+        for position in range(self.footer.count()):
+            item = self.footer.itemAt(position)
+            if last and item and isinstance(button := item.widget(), Button) and button is not last:
+                QWidget.setTabOrder(last, button)
+                last = button
+
 
 def confirm(
     parent: QWidget | None,

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from afterwit_desktop.theme.look import theme
-from afterwit_desktop.widgets.prose import RichText
+from afterwit_desktop.widgets.prose import RichText, code_block
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -40,11 +40,7 @@ def _parser() -> "MarkdownIt":
 
 
 def _code_block(code: str, language: str) -> str:
-    # Qt's rich text pads only table cells.
-    return (
-        f'<table width="100%" cellpadding="10" cellspacing="0" bgcolor="{theme.colors.sunken}">'
-        f'<tr><td class="code"><pre>{_highlighted(code.rstrip(), language)}</pre></td></tr></table>'
-    )
+    return code_block(_highlighted(code.rstrip(), language))
 
 
 def _highlighted(code: str, language: str) -> str:

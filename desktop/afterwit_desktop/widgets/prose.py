@@ -13,6 +13,17 @@ from afterwit_desktop.widgets.wording import marked_spans
 
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
 
+_TRACKER_FENCE = re.compile(r"\{(?:code|noformat)(?::[^}\n]*)?\}")  # Jira's code blocks
+_BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n){2,}")
+
+
+def code_block(markup: str) -> str:
+    # Qt's rich text pads only table cells.
+    return (
+        f'<table width="100%" cellpadding="10" cellspacing="0" bgcolor="{theme.colors.sunken}">'
+        f'<tr><td class="code"><pre>{markup}</pre></td></tr></table>'
+    )
+
 
 class RichText(QTextBrowser):
     """Shows the HTML that a subclass makes. With `fit` it is as tall as its text."""
@@ -51,7 +62,7 @@ class RichText(QTextBrowser):
 
 
 class Prose(RichText):
-    """Plain text, with `inline code` set apart and matched words marked."""
+    """Plain text, with its code set apart and matched words marked."""
 
     def __init__(
         self, text: str, *, name: str, marks: tuple[str, ...] = (), lead: bool = False
@@ -63,7 +74,16 @@ class Prose(RichText):
         self.redraw()
 
     def html(self) -> str:
-        pieces = enumerate(map(self._marked, _INLINE_CODE.split(self._text)))
+        parts = enumerate(part.strip("\r\n") for part in _TRACKER_FENCE.split(self._text))
+        return "".join(
+            code_block(self._marked(part.expandtabs(2))) if at % 2 else self._paragraphs(part)
+            for at, part in parts
+            if part.strip()
+        )
+
+    def _paragraphs(self, text: str) -> str:
+        text = _BLANK_LINES.sub("\n\n", text.rstrip()).expandtabs(4)
+        pieces = enumerate(map(self._marked, _INLINE_CODE.split(text)))
         body = "".join(f"<code>{piece}</code>" if at % 2 else piece for at, piece in pieces)
         return f'<div class="prose">{body}</div>'
 

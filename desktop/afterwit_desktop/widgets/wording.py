@@ -3,6 +3,7 @@
 import re
 import time
 
+_PART_START = re.compile(r"(?<![A-Za-z])|(?<=[a-z])[A-Z]|[A-Z][a-z]|[^\x00-\x7f]")
 _UNITS = (
     ("year", 31_536_000),
     ("month", 2_592_000),
@@ -38,10 +39,19 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def marked_spans(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
-    """Where the words are in the text, as whole words or as parts of an identifier."""
-    longest_first = sorted(filter(None, words), key=len, reverse=True)
-    if not longest_first:
-        return []
-    start = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])|(?=[^\x00-\x7f]))"
-    pattern = start + "(?i:" + "|".join(map(re.escape, longest_first)) + ")"
-    return [match.span() for match in re.finditer(pattern, text)]
+    """Where the words start a word or a part of an identifier. Neighbours join into one span."""
+    lowered = text.replace("İ", "i").lower()  # the one letter that lower() makes longer
+    found = []
+    for word in filter(None, map(str.lower, words)):
+        start = lowered.find(word)
+        while start >= 0:
+            if _PART_START.match(text, start):
+                found.append((start, start + len(word)))
+            start = lowered.find(word, start + 1)
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if spans and text[spans[-1][1] : start] in ("", " ", ".", "_", "-"):
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans

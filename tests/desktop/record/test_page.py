@@ -26,11 +26,11 @@ def test_the_evidence_leads_from_the_outcome_to_the_failure_with_environment_and
     page = desk.go("record", starter_lesson(memory))
     steps = desk.find("Evidence").rows
 
-    assert [step.icon for step in steps] == ["outcome", "attempt", "solution", "attempt", "failure"]
+    assert [step.icon for step in steps] == ["outcome", "attempt", "attempt", "failure"]
     assert "postgresql" in steps[-1].detail
     assert "Afterwit starter set" in steps[-1].detail
 
-    desk.click_row("Evidence", 4)
+    desk.click_row("Evidence", 3)
     assert page.details.stored.id == steps[-1].id
     assert "Prevented by" in desk.text()
 

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QUrl
 
+from afterwit_desktop.theme.look import mono_family
 from afterwit_desktop.widgets.code import CodeView, DiffView
 from afterwit_desktop.widgets.markdown import MarkdownView
 from afterwit_desktop.widgets.prose import Prose
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("qapp")
         ("java.lang.NullPointerException", ("pointer",), ["Pointer"]),
         ("HTTPServer and max_retries", ("server", "retries"), ["Server", "retries"]),
         ("数据库连接超时", ("连接",), ["连接"]),
+        ("İyi: a unique index", ("index", "unique", "uni"), ["unique index"]),
         ("a (b* c", ("(b*", ""), ["(b*"]),
     ],
 )
@@ -27,6 +29,13 @@ def test_prose_keeps_markup_as_text():
     text = "<b>__init__</b> & *args <img src=x>"
 
     assert Prose(text, name="Cause", marks=("b", "amp")).toPlainText() == text
+
+
+def test_a_trackers_code_block_is_set_as_code():
+    view = Prose("It fails:\n\n\n{code:java}\nList<T> x;\n{code}\nAlways.", name="Description")
+
+    assert view.toPlainText().split() == ["It", "fails:", "List<T>", "x;", "Always."]
+    assert view.document().find("List").charFormat().fontFamilies() == [mono_family()]
 
 
 def test_markdown_keeps_html_as_text_and_loads_no_image():
