@@ -1,4 +1,4 @@
-"""Turns signals into a probability, by weights that `tests.benchmarks.search_fit` writes."""
+"""Turns signals into a probability, by weights that `tests.benchmarks.search.fit` writes."""
 
 import math
 from collections.abc import Mapping

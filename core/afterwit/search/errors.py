@@ -29,9 +29,10 @@ _FRAMES = {
 _FRAME = re.compile("|".join(f"(?P<{name}>{frame})" for name, frame in _FRAMES.items()))
 _CLASS = re.compile(
     r"\b[A-Z][A-Za-z0-9]{1,60}(?:Error|Exception|Warning|Fault|Violation|NotFound|Interrupt)\b"
+    r"|(?:(?<=errors\.)|(?<=exceptions\.)|(?<=error occurred \())[A-Z][A-Za-z0-9]{2,60}"
 )
 _CODE = re.compile(
-    r"\b(?:[A-Z]{1,6}-?\d{3,6}|ERR_[A-Z_]{3,40}|SIG[A-Z]{3,6}"
+    r"(?<!\\)\b(?:[A-Z]{1,6}-?\d{3,6}|ERR_[A-Z_]{3,40}|SIG[A-Z]{3,6}"
     r"|E(?!RROR|XCEPT|X[EIP]|LSE|MPTY|VENT|N[ADGTUV]|ACH|DIT)[A-Z]{4,12})\b"
     r"|(?i:\b(?:errno|error|code|status|http|sqlstate)[ :=\[(]{1,3})(\d{2,5})\b(?![.:]\d)"
     r"|\b([45]\d\d) (?=[A-Z][a-z]+ ?[A-Z]?)"
@@ -45,6 +46,11 @@ _COMPLAINT = re.compile(
     r"(?i)\b(?:error|exception|fail(?:ed|ure|s)?|cannot|can't|could not|couldn't|unable to|denied"
     r"|refused|not (?:found|allowed|permitted|supported)|no such|no space|timed out|invalid|killed"
     r"|unexpected|undefined|exceeded|too (?:many|long|large)|out of memory|warn(?:ing)?)\b"
+)
+_MACHINE_STYLE = re.compile(
+    r"^(?:Failed|Unable|Refused|Cannot|Could not|Couldn't|Invalid|Unexpected|Missing|Uncaught) "
+    r"|^(?:WARN|WARNING|Warning)\b|^[A-Z_]{7,} |^\S+: .*: |^\[[\w ]+\]:? |^[a-z./]\S*: "
+    r"|(?i:permission denied|no such file|undefined reference|' not found|: not found)"
 )
 # Lines that report that something failed, and never what.
 _SUMMARY = re.compile(
@@ -114,7 +120,10 @@ def language(text: str) -> str:
 
 def looks_like_error(text: str) -> bool:
     """Whether a program wrote it, as opposed to a person describing trouble."""
-    return bool(language(text)) or any(_grade(line) >= 2 for line in message_lines(text))
+    lines = message_lines(text)
+    return any(_MACHINE_STYLE.search(line) or _grade(line) >= 2 for line in lines) or bool(
+        language(text)
+    )
 
 
 def error_classes(text: str) -> list[str]:

@@ -39,7 +39,7 @@ class Meaning:
         self._choices = choices
         self._kinds = kinds
         self._lock = threading.RLock()
-        self._open: tuple[Path, VectorIndex] | None = None
+        self._open: tuple[tuple[Path, int], VectorIndex] | None = None
 
     @property
     def model(self) -> Model | None:
@@ -119,12 +119,14 @@ class Meaning:
 
         path = self._store.home.cache / f"{self._name}-{FORMAT}-{encoder.tag}.sqlite3"
         with self._lock:
-            if self._open is None or self._open[0] != path or not path.exists():
+            # Another process may have replaced the file, and an open handle would not notice.
+            if self._open is None or self._open[0] != _identity(path):
                 # Other models' files, and the log of a file that someone deleted.
                 own = path.name if path.exists() else "/"
                 _delete([file for file in self._files() if not file.name.startswith(own)])
-                self._open = path, VectorIndex(self._store, encoder, path, self._kinds)
-                self._open[1].backlog()  # creates the file
+                index = VectorIndex(self._store, encoder, path, self._kinds)
+                index.backlog()  # creates the file
+                self._open = _identity(path), index
             return self._open[1]
 
 
@@ -145,6 +147,13 @@ def _load(model: Model, folder: Path) -> Encoder:
     except ImportError as error:
         raise Failed(f"The model cannot run here ({error}). Install Afterwit again.") from error
     return Encoder(model, folder)
+
+
+def _identity(path: Path) -> tuple[Path, int]:
+    try:
+        return path, path.stat().st_ino
+    except OSError:
+        return path, -1
 
 
 def _scrubbed(index: VectorIndex) -> bool:

@@ -1,0 +1,1 @@
+"""Search quality and speed beside simpler methods. docs/search-quality.md has the method."""

@@ -1,0 +1,128 @@
+"""The labelled sets, and stores that hold them."""
+
+import csv
+import json
+import os
+import random
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from unittest import mock
+
+from afterwit import Memory
+from afterwit.search.calibration import WORDS
+from afterwit.search.models import catalog
+
+OWN = Path(__file__).with_name("data")
+FITTED_SETS = ("services", "apps")
+HELD_OUT_SET = "tools"
+ANSWERABLE = ("error", "symptom", "task")
+SMALL_STORE = 5
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    kind: str
+    relevant: frozenset
+
+    @property
+    def is_unanswerable(self):
+        return self.kind.startswith("none")
+
+
+@dataclass(frozen=True)
+class LabelledSet:
+    name: str
+    file: Path
+    records: tuple
+    questions: tuple
+
+    def texts(self):
+        """Each record as one text, for the methods that know no fields."""
+        return {r["id"]: "\n".join(v for k, v in r.items() if k != "id") for r in self.records}
+
+    def small_stores(self, folder, count):
+        """Stores of five lessons each. A question whose lesson is missing has no answer there."""
+        shuffled = random.Random(0).sample(self.records, len(self.records))
+        for number in range(count):
+            records = tuple(shuffled[number * SMALL_STORE :][:SMALL_STORE])
+            kept = {record["id"] for record in records}
+            file = folder / f"{self.name}-small{number}.jsonl"
+            file.write_text("".join(json.dumps(record) + "\n" for record in records))
+            questions = tuple(
+                replace(q, kind="none_missing", relevant=frozenset())
+                if q.kind in ANSWERABLE and not q.relevant & kept
+                else q
+                for q in self.questions
+            )
+            yield LabelledSet(file.stem, file, records, questions)
+
+
+def lesson_set(folder):
+    file = folder / "lessons.jsonl"
+    return LabelledSet(folder.name, file, tuple(_lines(file)), _questions(folder))
+
+
+def fitted_sets(data):
+    return [lesson_set(data / "lessons"), *(lesson_set(OWN / name) for name in FITTED_SETS)]
+
+
+def bug_sets(data):
+    csv.field_size_limit(2**31 - 1)
+    for file in sorted(data.glob("bugs/*/export.csv")):
+        with file.open(newline="", encoding="utf-8") as rows:
+            records = tuple(
+                {"id": row["Issue id"], "title": row["Summary"], "text": row["Description"]}
+                for row in csv.DictReader(rows)
+            )
+        yield LabelledSet(file.parent.name, file, records, _questions(file.parent))
+
+
+def add_arguments(parser):
+    parser.add_argument("--data", type=Path, required=True, help="holds lessons/ and bugs/")
+    parser.add_argument("--work", type=Path, help="keeps the stores, to embed them only once")
+
+
+@contextmanager
+def workspace(chosen):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = chosen or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+
+
+@contextmanager
+def opened(work, labelled, profile="english"):
+    """A store that holds the set, seen with only the model of that profile installed."""
+    models = work / f"models-{profile}"
+    models.mkdir(exist_ok=True)
+    for model in (*catalog.MAIN_CHOICES, *catalog.MULTILINGUAL_CHOICES):
+        link = models / model.folder_name
+        if model.profile == profile and not link.exists():
+            link.symlink_to(catalog.locate(model) or _installed(model))
+    home = work / f"{labelled.name}-{'english' if profile == WORDS else profile}"
+    with mock.patch.dict(os.environ, AFTERWIT_MODELS=str(models)), Memory(home) as memory:
+        if not memory.status(digests=False).events:
+            memory.exchange.import_paths([labelled.file])
+        memory.build_index()
+        yield memory
+
+
+def _installed(model):
+    from afterwit.model.progress import no_progress
+    from afterwit.search.models.install import install
+
+    return catalog.locate(install([model], no_progress))
+
+
+def _questions(folder):
+    return tuple(
+        Question(row["text"], row.get("kind", "duplicate"), frozenset(row["relevant"]))
+        for row in _lines(folder / "queries.jsonl")
+    )
+
+
+def _lines(file):
+    return [json.loads(line) for line in file.read_text("utf-8").split("\n") if line]
