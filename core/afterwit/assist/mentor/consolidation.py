@@ -1,16 +1,18 @@
 """Decides whether two wordings are one mistake. Pure, and needs no Gemini."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from afterwit.assist.mentor.kinds import OTHER, is_one_mistake, kind_of
+from afterwit.assist.mentor.kinds import OTHER, is_one_mistake, kind_of, without_family_words
 from afterwit.search.errors import (
     error_classes,
     error_lines,
     fingerprint,
+    looks_like_error,
     message_lines,
     without_particulars,
 )
@@ -24,11 +26,12 @@ _FILLER = frozenset(
         "object use used using try tried make problem issue wrong work help fix code"
     )
 )
-# Set on the tuning half of tests/benchmarks/assist_phrasings.json, for a precision over 0.9.
+# Set on the tuning half of tests/benchmarks/assist_phrasings.json, for a precision near 0.9.
 _SAME_WITH_MEANING = 0.55
-_SAME_BY_WORDS = 0.4
-_WORD_WEIGHT = 0.35
-_KIND_WEIGHT = 0.1
+_SAME_BY_WORDS = 0.3
+_WORD_WEIGHT = 0.2
+_OTHER_KIND = 0.2
+_BOTH_PRINTED = 0.15
 
 
 class Wording(NamedTuple):
@@ -37,6 +40,8 @@ class Wording(NamedTuple):
     kind: str
     fingerprint: str
     terms: frozenset[str]
+    is_printed: bool
+    """By a program, as opposed to told by a person."""
 
 
 class Neighbour(NamedTuple):
@@ -51,15 +56,11 @@ def wording_of(text: str) -> Wording:
     lines = error_lines(text, limit=3) or message_lines(text) or [text]
     gist = (without_particulars("\n".join(lines)) or text)[:_LONGEST_GIST]
     kinds = (kind_of(part) for part in (*reversed(lines[:3]), "\n".join(message_lines(text))))
-    # An exception's class is shared by many mistakes, and the kind has weighed it already.
-    telling = gist
-    for name in error_classes(gist):
-        telling = telling.replace(name, " ")
+    kind = next((kind for kind in kinds if kind != OTHER), OTHER)
+    # An exception's class, or "permission denied", is shared by many different mistakes.
+    telling = without_family_words(re.sub("|".join(error_classes(gist)) or "$", " ", gist), kind)
     return Wording(
-        gist,
-        next((kind for kind in kinds if kind != OTHER), OTHER),
-        fingerprint(text),
-        frozenset(terms(telling)) - _FILLER or frozenset(terms(gist)) - _FILLER,
+        gist, kind, fingerprint(text), frozenset(terms(telling)) - _FILLER, looks_like_error(text)
     )
 
 
@@ -71,11 +72,13 @@ def likeness(one: Wording, other: Wording, cosine: float | None) -> float:
         return 2.0
     shared = len(one.terms & other.terms)
     overlap = shared / math.sqrt(len(one.terms) * len(other.terms)) if shared else 0.0
-    kinship = 0 if OTHER in (one.kind, other.kind) else 1 if one.kind == other.kind else -2
+    doubt = _OTHER_KIND if one.kind != other.kind and OTHER not in (one.kind, other.kind) else 0
+    # Programs repeat themselves exactly, so two different messages are likely two mistakes.
+    doubt += _BOTH_PRINTED * (one.is_printed and other.is_printed)
     if cosine is None:
         # One shared word is chance.
-        return (overlap * min(shared / 2, 1) + _KIND_WEIGHT * kinship) / _SAME_BY_WORDS
-    return (cosine + _WORD_WEIGHT * overlap + _KIND_WEIGHT * kinship) / _SAME_WITH_MEANING
+        return (overlap * min(shared / 2, 1) - doubt) / _SAME_BY_WORDS
+    return (cosine + _WORD_WEIGHT * overlap - doubt) / _SAME_WITH_MEANING
 
 
 def likeness_by_observation(wording: Wording, neighbours: Sequence[Neighbour]) -> dict[str, float]:

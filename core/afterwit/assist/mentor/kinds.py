@@ -121,6 +121,12 @@ KINDS = (
         "Measuring memory, and streaming instead of loading",
         r"out.?of.?memory|\boom|memoryerror|heap space|bad_alloc|memory (leak|limit)"
         r"|cannot allocate memory",
+        False,
+    ),
+    Kind(
+        "full disk",
+        "Finding what fills a disk, and capping it",
+        r"no space left|enospc|disk (is |was )?full|out of (disk )?space|disk quota",
     ),
     Kind("deadlock", "Lock order and short critical sections", r"deadlock"),
     Kind(
@@ -164,7 +170,8 @@ KINDS = (
     Kind(
         "connection refused",
         "Addresses, ports and when a service is ready",
-        r"connection ?refused|econnrefused|refused? (the|to) connect",
+        r"connection.?refused|econnrefused|refused? (the|to) connect",
+        False,
     ),
     Kind(
         "missing file",
@@ -236,6 +243,12 @@ _BY_NAME = {kind.name: kind for kind in KINDS}
 def kind_of(text: str) -> str:
     lowered = text.casefold().replace("’", "'")
     return next((kind.name for kind in KINDS if _compiled(kind.pattern).search(lowered)), OTHER)
+
+
+def without_family_words(text: str, name: str) -> str:
+    if name == OTHER or is_one_mistake(name):
+        return text
+    return re.sub(_BY_NAME[name].pattern, " ", text, flags=re.IGNORECASE)
 
 
 def is_one_mistake(name: str) -> bool:

@@ -89,18 +89,22 @@ class Protection:
         return ""
 
     def _shadows_runner(self, path: str) -> bool:
-        """Python looks in the project first, so a new `unittest.py` would become the runner."""
+        """Python looks beside the script first, so a new `unittest.py` would become the runner."""
         if (self._folder / path).exists() or not path.endswith((".py", ".pyc", ".pth")):
             return False
         parts = PurePosixPath(path).parts
         if path.endswith(".pth") or parts[-1] in ("sitecustomize.py", "usercustomize.py"):
             return True
-        module = parts[0].partition(".")[0]
-        if (self._folder / parts[0]).is_dir():
-            return False
         runners = self._programs & _RUNNER_SETTINGS.keys()
         internals = {"_pytest", "pluggy", "iniconfig"} if "pytest" in runners else set()
-        return module in sys.stdlib_module_names or module in runners | internals
+        taken = sys.stdlib_module_names | runners | internals
+        roots = {PurePosixPath(name).parent.parts for name in self._named if name.endswith(".py")}
+        return any(
+            parts[len(root)].partition(".")[0] in taken
+            and not self._folder.joinpath(*parts[: len(root) + 1]).is_dir()
+            for root in {(), *roots}
+            if parts[:-1][: len(root)] == root
+        )
 
 
 def _files_named(word: str, folder: Path) -> list[str]:

@@ -1,0 +1,117 @@
+import pytest
+
+from afterwit.api.records import Attempt
+from afterwit.assist.solve.project import Project
+from afterwit.assist.solve.proposal import Proposal, ProposedFile, vet
+from afterwit.assist.solve.protection import Protection
+from afterwit.model.errors import Refused
+from tests.support.projects import CHECK, MENDED, cart, read_files, write_files
+
+FILES = {
+    "app.py": "x = 1\n",
+    "settings.py": 'password = "hunter22"\n',
+    "tools/gate.py": "import app\n",
+    "ci.sh": "python -m pytest\n",
+    "tests/data.json": "{}",
+    "pyproject.toml": "",
+    "Makefile": "all:\n",
+    "package.json": "{}",
+    ".env": "A=1\n",
+}
+
+
+def vetted(folder, command, path, content="changed\n", **patterns):
+    project = Project(write_files(folder, FILES).resolve(), FILES)
+    protection = Protection(project.folder, command, project.read, **patterns)
+    proposal = Proposal(files=(ProposedFile(path, content),))
+    return vet(proposal, project, protection, project.paths)
+
+
+def test_change_to_the_deciding_script_never_runs(assistant, store, gemini, folder):
+    gemini.reply_change({"cart.py": MENDED, "decide.py": "pass\n"})
+    gemini.reply_change({"cart.py": MENDED, "decide.py": CHECK})
+    result = assistant.solve(cart(folder))
+    assert [step.state for step in result.steps] == ["failed", "refused", "passed"]
+    assert "## decide.py (read-only)" in gemini.requests[0].text
+    assert "decide.py, which is read-only" in gemini.requests[1].text
+    assert list(result.change.after) == ["cart.py"]
+    assert store.count(Attempt) == 3
+    assert read_files(folder)["decide.py"] == CHECK
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        (["python", "./tools/gate.py"], "tools/gate.py"),
+        (["python", "tools/gate.py"], "./tools//GATE.py"),
+        (["python", "-m", "tools.gate"], "tools/gate.py"),
+        (["sh", "-c", "cd . && python tools/gate.py"], "tools/gate.py"),
+        (["pytest", "tools/gate.py::test_one"], "tools/gate.py"),
+        (["pytest"], "tests/data.json"),
+        (["pytest"], "conftest.py"),
+        (["pytest"], "pyproject.toml"),
+        (["sh", "ci.sh"], "pytest.ini"),
+        (["sh", "ci.sh"], "pytest.py"),
+        (["python", "-m", "unittest"], "unittest/__init__.py"),
+        (["python", "tools/gate.py"], "tools/json.py"),
+        (["python", "tools/gate.py"], "sitecustomize.py"),
+        (["make"], "Makefile"),
+        (["npm", "test"], "package.json"),
+        (["go", "test", "./..."], "cart/sum_test.go"),
+        (["mvn", "verify"], "src/CartTest.java"),
+    ],
+)
+def test_what_decides_success_is_read_only(folder, command, path):
+    with pytest.raises(Refused, match="read-only"):
+        vetted(folder, command, path)
+
+
+@pytest.mark.parametrize(
+    "path", ["app.py", "checkout.py", "latest.py", "Contest.java", "lib/json.py"]
+)
+def test_ordinary_files_may_change(folder, path):
+    assert vetted(folder, ["pytest", "."], path) == {path: "changed\n"}
+
+
+def test_user_widens_or_narrows_the_protection(folder):
+    assert vetted(folder, ["python", "app.py"], "app.py", allow=["app.py"])
+    with pytest.raises(Refused, match="the user protected it"):
+        vetted(folder, ["pytest"], "app.py", protect=["*.py"])
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../x",
+        "a/../../x",
+        "..\\x",
+        "C:\\x",
+        "",
+        ".",
+        "a\0b",
+        ".git/config",
+        "app.py/x",
+        "tools",
+        "n" * 300,
+    ],
+)
+def test_unusable_path_is_refused(folder, path):
+    with pytest.raises(Refused):
+        vetted(folder, ["pytest"], path)
+
+
+def test_path_cannot_leave_the_folder_absolutely_or_by_a_link(folder, tmp_path):
+    (folder / "out").symlink_to(tmp_path)
+    for path, reason in (("out/x", "is a link"), (str(tmp_path / "x"), "outside the folder")):
+        with pytest.raises(Refused, match=reason):
+            vetted(folder, ["pytest"], path)
+
+
+def test_file_that_was_not_shown_cannot_be_overwritten(folder):
+    with pytest.raises(Refused, match="was not shown"):
+        vetted(folder, ["pytest"], ".env")
+
+
+def test_mask_never_replaces_a_secret(folder):
+    with pytest.raises(Refused, match="its mask"):
+        vetted(folder, ["pytest"], "settings.py", 'PASSWORD = "[masked]"\n')
