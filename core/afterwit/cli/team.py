@@ -8,7 +8,6 @@ import click
 from afterwit.api.team import ROLES, Role, ServerOffline, ServerRefused, Team, TeamStatus
 from afterwit.cli import console
 from afterwit.cli.console import json_option, open_memory, progress_bar, say
-from afterwit.cli.sync import server, share, sync  # noqa: F401
 
 _name_option = click.option(
     "--name", "own_name", help="Your name as the team sees it. Default: your git user name."

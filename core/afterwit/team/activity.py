@@ -1,6 +1,5 @@
 """What the team did lately, in words."""
 
-
 from msgspec import Struct
 
 from afterwit.model.changes import Revision

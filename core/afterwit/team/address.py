@@ -24,6 +24,12 @@ class Address(msgspec.Struct, frozen=True, omit_defaults=True):
     password: str = ""
     authority: str = ""  # PEM certificates to trust besides the system's
 
+    def __post_init__(self) -> None:
+        self.host.encode("idna")
+        f"{self.user}{self.password}".encode()
+        if not (self.host.isprintable() and 0 <= self.port <= 65535 and self.authority.isascii()):
+            raise ValueError("malformed address")
+
     def __str__(self) -> str:
         return self._with_login("")
 
@@ -56,31 +62,30 @@ def parse_address(url: str, authority_file: Path | None = None) -> Address:
     # No message quotes the URL: it may hold a password.
     try:
         parts = urlsplit(url.strip())
-        port = parts.port
-        (parts.hostname or "").encode("idna")
+        address = Address(
+            host=parts.hostname or "",
+            port=DEFAULT_PORT if parts.port is None else parts.port,
+            tls=_USES_TLS.get(parts.scheme, False),
+            user=unquote(parts.username or ""),
+            password=unquote(parts.password or ""),
+        )
     except ValueError:
         raise BadInput(
-            f"The server URL has a malformed host or port. {_EXPECTED} "
+            f"The server URL is malformed. {_EXPECTED} "
             "In a password, write / as %2F, ? as %3F and # as %23."
         ) from None
     if parts.scheme not in _USES_TLS or not parts.hostname:
         raise BadInput(f"That is not a FalkorDB server URL. {_EXPECTED}")
     if parts.path not in ("", "/", "/0") or parts.query or parts.fragment:
         raise BadInput(f"The server URL must end after its port. {_EXPECTED}")
-    tls = _USES_TLS[parts.scheme]
-    if authority_file and not tls:
+    if authority_file is None:
+        return address
+    if not address.tls:
         raise BadInput("A certificate is only used with TLS. Start the URL with rediss://.")
-    return Address(
-        host=parts.hostname,
-        port=DEFAULT_PORT if port is None else port,
-        tls=tls,
-        user=unquote(parts.username or ""),
-        password=unquote(parts.password or ""),
-        authority=read_certificates(authority_file) if authority_file else "",
-    )
+    return msgspec.structs.replace(address, authority=_read_certificates(authority_file))
 
 
-def read_certificates(path: Path) -> str:
+def _read_certificates(path: Path) -> str:
     """The certificates of a PEM file, and never a key beside them: they travel in invites."""
     try:
         text = path.read_text(encoding="ascii", errors="ignore")

@@ -90,12 +90,22 @@ class Connection:
 @contextmanager
 def connect(address: Address, patience: float = QUERY_SECONDS) -> Iterator[Connection]:
     try:
-        with redis.Redis(**_options(address, GREETING_SECONDS)) as greeter:
-            greeter.execute_command("GRAPH.LIST")
+        _greet(address)
         with FalkorDB(**_options(address, patience)) as database:
             yield Connection(database)
     except redis.RedisError as error:
         raise _explain(error, address) from None
+
+
+def _greet(address: Address) -> None:
+    """Finds out quickly whether a FalkorDB is there, before any long wait is allowed."""
+    try:
+        with redis.Redis(**_options(address, GREETING_SECONDS), driver_info=None) as greeter:
+            graphs = greeter.execute_command("GRAPH.LIST")
+    except ValueError as error:
+        raise redis.InvalidResponse from error
+    if not isinstance(graphs, list):
+        raise redis.InvalidResponse
 
 
 def _options(address: Address, seconds: float) -> dict[str, Any]:
@@ -121,6 +131,10 @@ def _explain(error: redis.RedisError, address: Address) -> AfterwitError:
     match error:
         case redis.AuthenticationError() if not address.password:
             return ServerRefused(f"{server} needs a password. {_RECONNECT}")
+        case redis.AuthenticationError() if "without any password" in said:
+            return ServerRefused(
+                f"{server} has no password. Check the port, or leave the password out."
+            )
         case redis.AuthenticationError():
             return ServerRefused(f"{server} did not accept the password. {_RECONNECT}")
         case redis.BusyLoadingError():
@@ -156,6 +170,9 @@ def _explain_no_connection(
     if isinstance(cause, ConnectionResetError) or "closed by server" in said:
         hint = "" if address.tls else " If it uses TLS, start its URL with rediss://."
         return ServerOffline(f"The server at {address} closed the connection.{hint} {_SAFE}")
+    if isinstance(cause, TimeoutError) and "handshake" in str(cause):
+        hint = "If it does not use TLS, start its URL with redis://."
+        return ServerOffline(f"The server at {address} did not answer in TLS. {hint} {_SAFE}")
     reason = cause.strerror if isinstance(cause, OSError) and cause.strerror else "no answer"
     return ServerOffline(
         f"Cannot reach the server at {address} ({reason}). "

@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from typing import Annotated
 
 import msgspec
 
@@ -15,7 +16,8 @@ _MOST_BYTES = 1 << 20
 
 
 class Invite(msgspec.Struct, frozen=True):
-    team: str  # derived from the founder's key, so a server cannot pass off another team
+    team: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+    """Derived from the founder's key, so a server cannot pass off another team."""
     server: Address
 
     def code(self) -> str:

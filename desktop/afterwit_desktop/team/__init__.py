@@ -1,0 +1,1 @@
+"""The Team screen, sharing, and sync in the background."""

@@ -1,0 +1,79 @@
+import socket
+import stat
+
+import psutil
+
+from afterwit.team.address import parse_address
+from tests.support.cases import case
+from tests.support.command_line import CommandLine
+
+
+def test_two_people_from_founding_to_removal(no_model, cli, server, tmp_path):
+    other = CommandLine(tmp_path / "other")
+    cli("team", "create", "Platform", "--server", server.url)
+    [code] = cli("team", "invite").stdout.splitlines()
+    asked = other("team", "join", code, "--name", "newcomer").stdout
+    lead, newcomer = cli.json("team", "members", "--json")["members"]
+    assert (lead["role"], newcomer["role"], newcomer["name"]) == ("lead", "pending", "newcomer")
+    assert f"team admit {newcomer['id']}" in asked
+    cli("team", "admit", newcomer["id"])
+
+    lesson_id = other.json("remember", input=case())["lesson_id"]
+    assert "No reports for two days" in other("share", lesson_id, "--dry-run").stdout
+    assert other.json("share", "--all", "--json")["shared"] >= 2
+    assert other.json("sync", "--json").items() >= {"pushed": 1, "pulled": 1, "rejected": 0}.items()
+    assert "newcomer shared" in cli("team", "activity").stdout
+    assert cli.json("show", lesson_id, "--json")["author"] == "newcomer"
+    assert "Only a lead" in other("team", "remove", lead["id"], status=1).stderr
+
+    cli("team", "remove", newcomer["id"])
+    assert "removed" in other("sync").stderr
+    digests = [each.json("store-status", "--json")["team_digest"] for each in (cli, other)]
+    assert digests[0] == digests[1]
+
+
+def test_the_password_is_in_one_owner_only_file(no_model, cli, server, home, tmp_path):
+    cli("team", "create", "Platform", env={"AFTERWIT_SERVER": server.url})
+    cli("export", tmp_path / "export.jsonl")
+    cli("backup", "create", tmp_path / "backup")
+    password = parse_address(server.url).password
+    assert password not in cli("team", "status").stdout
+    holding = [
+        p for p in tmp_path.rglob("*") if p.is_file() and password.encode() in p.read_bytes()
+    ]
+    assert holding == [home / "credentials.json"]
+    assert stat.S_IMODE(holding[0].stat().st_mode) == 0o600
+
+
+def test_someone_alone_is_told_how_to_start(cli):
+    assert "team create" in cli("sync", status=1).stderr
+    assert "not an invite" in cli("team", "join", "hello", status=2).stderr
+    assert "--all" in cli("share", status=2).stderr
+
+
+def test_members_are_listed_offline(own_crew, own_server):
+    own_server.stop()
+    listed = CommandLine(own_crew.lead.home)("team", "members")
+    assert "lead (you)" in listed.stdout
+    assert "Cannot reach" in listed.stderr
+
+
+def test_the_server_keeps_its_url_and_data_and_listens_on_loopback_only(own_server):
+    url = own_server.url
+    own_server.query("notes", "CREATE (:Note)")
+    [child] = psutil.Process(own_server.process.pid).children()
+    assert {each.laddr.ip for each in child.net_connections()} == {"127.0.0.1"}
+    assert parse_address(url).password not in " ".join(child.cmdline())
+    assert own_server.stop() == 0
+    assert not child.is_running()
+    own_server.start()
+    assert own_server.url == url
+    assert own_server.query("notes", "MATCH (n:Note) RETURN count(n)") == [[1]]
+
+
+def test_a_taken_port_or_folder_is_explained(cli, server, tmp_path):
+    start = ("server", "start", "--dir")
+    assert "Another server is using" in cli(*start, server.folder, "--port", 0, status=1).stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = cli(*start, tmp_path / "data", "--port", taken.getsockname()[1], status=1)
+    assert "already in use" in done.stderr
