@@ -9,8 +9,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from itertools import cycle, pairwise
-from statistics import median
+from itertools import cycle
 
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
@@ -68,7 +67,7 @@ def first_picture(window):
 
 
 def orbit(window, canvas):
-    """Median milliseconds from one painted frame to the next, during a drag that never pauses."""
+    """Mean milliseconds from one painted frame to the next, during a drag that never pauses."""
     wait_until_settled(window)
     times, loop = [], QEventLoop()
 
@@ -85,7 +84,7 @@ def orbit(window, canvas):
     loop.exec()
     mouse.stop()
     canvas.frame_shown.disconnect(turn)
-    return median(b - a for a, b in pairwise(times)) * 1000
+    return (times[-1] - times[0]) / ORBIT_FRAMES * 1000
 
 
 def change_views(view, count):

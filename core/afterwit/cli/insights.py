@@ -1,6 +1,7 @@
 """digest."""
 
 import click
+from msgspec.structs import asdict
 
 from afterwit.cli import console
 
@@ -17,8 +18,8 @@ def digest(days: int, as_json: bool) -> None:
     afterwit digest > digest.md
     """
     memory = console.open_memory()
-    backlog = memory.review.items()
+    insights, items = memory.insights, memory.review.items()
     if as_json:
-        console.print_json(memory.insights.overview(days, backlog=backlog))
+        console.print_json(asdict(insights.overview(days)) | {"backlog": insights.backlog(items)})
     else:
-        console.say(memory.insights.digest(days, backlog=backlog).rstrip())
+        console.say(insights.digest(days, backlog=items).rstrip())

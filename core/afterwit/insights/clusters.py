@@ -8,6 +8,7 @@ while the store has grown enough to deserve more.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import batched
 from typing import NamedTuple
 
@@ -67,8 +68,10 @@ def outgrown(seating: Seating, members: Mapping[str, Member]) -> set[str]:
 def name_clusters(seating: Seating, members: Mapping[str, Member]) -> tuple[str, ...]:
     """Names are never stored, so that no word of a purged record outlives it."""
     samples = [_founders([members[id_] for id_ in seats if id_ in members]) for seats in seating]
-    vocabulary = Vocabulary(member.title for sample in samples for member in sample)
     by_component = [_components_of(sample) for sample in samples]
+    if all(by_component) and len(set(by_component)) == len(by_component):
+        return tuple(by_component)
+    vocabulary = Vocabulary(member.title for sample in samples for member in sample)
     names = []
     for sample, name in zip(samples, by_component, strict=True):
         if not name or by_component.count(name) > 1:
@@ -101,11 +104,16 @@ class _Meanings:
 
     def __init__(self, members: Mapping[str, Member], embed: Embeddings) -> None:
         self._members, self._embed = members, embed
-        self._vocabulary = Vocabulary(map(self._text, _spread(list(members), 2 * _MOST_FITTED)))
-        self._average: Vectors | None = None
-        if found := sample_vectors(list(members), embed):
-            # What all of a store's records have in common tells none of them apart.
-            self._average = np.mean(found, axis=0) * np.float32(len(found) / (len(found) + 10))
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(map(self._text, _spread(list(self._members), _MOST_FITTED)))
+
+    @cached_property
+    def _average(self) -> Vectors | None:
+        """What all of a store's records have in common, which tells none of them apart."""
+        found = sample_vectors(list(self._members), self._embed)
+        return np.sum(found, axis=0) / np.float32(len(found) + 10) if found else None
 
     def of(self, groups: Sequence[Sequence[str]]) -> Vectors:
         """One unit vector for each group of ids."""
@@ -222,7 +230,8 @@ def _components_of(sample: list[Member]) -> str:
     leading = [(key, count) for key, count in counts.most_common(3) if count >= len(sample) / 8]
     if sum(count for _, count in leading) < len(sample) / 2:
         return ""
-    return " · ".join(written[key] for key, _ in leading)
+    others = ["others"] * (len(counts) > len(leading))
+    return " · ".join([written[key] for key, _ in leading] + others)
 
 
 def _spread[T](items: Sequence[T], most: int) -> list[T]:

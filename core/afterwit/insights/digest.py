@@ -12,7 +12,7 @@ _MOST_LINES = 5
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#@!$]|^[-+=]|(?<=\d)[.)](?= )")
 
 
-def digest(overview: Overview) -> str:
+def digest(overview: Overview, backlog: Sequence[Finding]) -> str:
     first, last = (
         f"{datetime.fromtimestamp(t):%Y-%m-%d}" for t in (overview.since, overview.until)
     )
@@ -30,7 +30,7 @@ def digest(overview: Overview) -> str:
         _section("Lessons that helped most", overview.helped),
         _section("Searches that found nothing", overview.unanswered),
         _section("Failures by component", busiest),
-        _section("Review backlog", overview.backlog, tally=True),
+        _section("Review backlog", backlog, tally=True),
         _section("Unverified and stale lessons", overview.health, tally=True),
     ]
     heading = f"# Afterwit digest, {first} to {last}"

@@ -3,6 +3,10 @@
 from itertools import batched
 from typing import NamedTuple
 
+import numpy as np
+from msgspec.structs import replace
+
+from afterwit.insights.graph import Category, Graph
 from afterwit.model.nodes import Lesson, Outcome, Tier
 from afterwit.model.records import kind_of
 from afterwit.store.evidence import assess_lessons
@@ -26,7 +30,21 @@ class Ratings:
         self._cursor = ""
         self._assessed_at = 0.0
 
-    def current(self) -> dict[str, Rating]:
+    def rate(self, graph: Graph) -> Graph:
+        """The graph with its tiers and confidences filled in."""
+        ratings, count = self._current(), len(graph)
+        tiers, confidence, supported = [""] * count, np.full(count, np.nan), graph.created.copy()
+        for row in np.flatnonzero(graph.kind.among("lesson")).tolist():
+            if rating := ratings.get(graph.ids[row]):
+                tiers[row], confidence[row], supported[row] = rating
+        return replace(
+            graph,
+            tier=Category.of(tiers).take(graph.anchor),
+            confidence=confidence[graph.anchor],
+            supported_at=supported[graph.anchor],
+        )
+
+    def _current(self) -> dict[str, Rating]:
         store, cursor = self._store, self._store.change_cursor()
         outdated = self._outdated()
         if outdated is None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from afterwit.insights.graph import Graph, Mask
-from afterwit.insights.report import Finding, age, counted, ranked
+from afterwit.insights.report import Finding, counted, last_seen, ranked
 from afterwit.model.nodes import RECALLED_STATES
 
 # Design choices, in units of one occurrence: each further person hit, and each minute lost.
@@ -44,7 +44,7 @@ def recurring(
             Finding(
                 title=graph.titles[rows[0]],
                 value=round(times + _COST_OF_PERSON * (people - 1) + _COST_OF_MINUTE * minutes, 1),
-                detail=", ".join([*facts, f"last {age(now - last)} ago"]),
+                detail=", ".join([*facts, last_seen(now - last)]),
                 ids=tuple(graph.ids[row] for row in rows),
             )
         )
@@ -64,7 +64,9 @@ def came_back(
         failures[lesson].append(failure)
     # The earliest is what the lesson was learned from, whichever of the two was written first.
     later = {
-        lesson: sorted(rows, key=graph.created.__getitem__)[1:] for lesson, rows in failures.items()
+        lesson: sorted(rows, key=graph.created.__getitem__)[1:]
+        for lesson, rows in failures.items()
+        if len(rows) > 1
     }
     in_force = np.flatnonzero(graph.kind.among("lesson") & graph.state.among(*RECALLED_STATES))
     lesson_of = {fingerprints.get(graph.ids[row]): row for row in in_force[::-1].tolist()}
@@ -80,8 +82,8 @@ def came_back(
         reported = reports.get(graph.ids[lesson], 0)
         facts = [f"{counted(reported, 'report')} that it did not prevent it"] * bool(reported)
         if rows:
-            last = age(now - graph.last_seen[rows].max())
-            facts.insert(0, f"{counted(times, 'time')} since the lesson, last {last} ago")
+            last = last_seen(now - graph.last_seen[rows].max())
+            facts.insert(0, f"{counted(times, 'time')} since the lesson, {last}")
         if facts:
             findings.append(
                 Finding(

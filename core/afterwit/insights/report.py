@@ -30,7 +30,7 @@ class Trend(Struct, frozen=True, kw_only=True):
 
 
 class Overview(Struct, frozen=True, kw_only=True):
-    """The insights of one period, ranked. `health` and `backlog` are as of `until`."""
+    """The insights of one period, ranked. `health` is as of `until`."""
 
     since: float
     until: float
@@ -44,7 +44,6 @@ class Overview(Struct, frozen=True, kw_only=True):
     unanswered: tuple[Finding, ...]
     helped: tuple[Finding, ...]
     health: tuple[Finding, ...]
-    backlog: tuple[Finding, ...]
     step_times: tuple[float, ...]
     trends: tuple[Trend, ...]
 
@@ -73,3 +72,7 @@ def age(seconds: float) -> str:
     if days >= 60:
         return counted(days // 30, "month")
     return counted(days, "day") if days > 0 else "under a day"
+
+
+def last_seen(seconds: float) -> str:
+    return f"last {age(seconds)} ago" if seconds >= DAY else "last in the past day"

@@ -36,24 +36,31 @@ class Insights:
         self._fingerprints = Fingerprints(store)
         self._seating_file = store.home.cache / "clusters.json"
         self._lock = threading.RLock()
-        self._latest: tuple[object, Graph] | None = None
+        self._version: object = None
+        self._graph: Graph | None = None
+        self._is_rated = False
 
-    def graph(self) -> Graph:
-        """Every node and edge, in named clusters. The same object until the store changes."""
+    def graph(self, *, rated: bool = True) -> Graph:
+        """Every node and edge, in named clusters. The same object until the store changes.
+
+        Without `rated` it comes sooner, and may lack the lessons' tiers and confidences.
+        """
         with self._lock:
             version = (self._store.change_cursor(), self._store.own_name, self._store.now() // DAY)
-            if self._latest is None or self._latest[0] != version:
-                self._latest = (version, self._read_graph(regroup=False))
-            return self._latest[1]
+            if self._graph is None or version != self._version:
+                self._graph = self._read_graph(regroup=False)
+                self._version, self._is_rated = version, False
+            if rated and not self._is_rated:
+                self._graph, self._is_rated = self._ratings.rate(self._graph), True
+            return self._graph
 
     def regroup(self) -> None:
         """Forgets where records sit, and clusters all of them afresh."""
         with self._lock:
-            self._read_graph(regroup=True)
-            self._latest = None
+            self._graph, self._is_rated = self._read_graph(regroup=True), False
 
-    def overview(self, days: int | None = None, *, backlog: Iterable[Waiting] = ()) -> Overview:
-        """The insights of the last `days`, or of all time. `backlog` is `Memory.review.items()`."""
+    def overview(self, days: int | None = None) -> Overview:
+        """The insights of the last `days`, or of all time."""
         if days is not None and not 1 <= days <= MOST_DAYS:
             raise BadInput(f"days: {days} is not from 1 to {MOST_DAYS:,}. Choose another period.")
         store, graph, now = self._store, self.graph(), self._store.now()
@@ -86,18 +93,21 @@ class Insights:
             unanswered=usage.unanswered(lookups, now),
             helped=usage.helped(store, graph, lookups, start),
             health=upkeep.health(graph, now),
-            backlog=upkeep.backlog(backlog, now),
             step_times=step_times,
             trends=trends.trends(graph, failures, step_times),
         )
 
+    def backlog(self, items: Iterable[Waiting]) -> tuple[Finding, ...]:
+        """The size and age of each review queue, given `Memory.review.items()`."""
+        return upkeep.backlog(items, self._store.now())
+
     def digest(self, days: int = 7, *, backlog: Iterable[Waiting] = ()) -> str:
-        """The overview of the last `days` as Markdown."""
-        return digest(self.overview(days, backlog=backlog))
+        """The overview of the last `days` as Markdown, with the review items in `backlog`."""
+        return digest(self.overview(days), self.backlog(backlog))
 
     def _read_graph(self, *, regroup: bool) -> Graph:
         with self._store.database.snapshot():
-            snapshot = Snapshot(self._store, self._ratings.current())
+            snapshot = Snapshot(self._store)
         members = snapshot.members()
         seating = update_seating(self._seating_file, members, self._finder.vectors, afresh=regroup)
         return snapshot.seated(seating, members)

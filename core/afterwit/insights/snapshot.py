@@ -9,7 +9,6 @@ import numpy as np
 
 from afterwit.insights.clusters import AGENTS, Member, Seating, name_clusters
 from afterwit.insights.graph import Category, Floats, Graph, Mask, Rows
-from afterwit.insights.ratings import Rating
 from afterwit.model.kinds import NODE_KINDS
 from afterwit.store.store import Store
 
@@ -36,12 +35,12 @@ _MOST_OCCURRENCES = 10**9
 class Snapshot:
     """The nodes and edges at one moment, before they are given seats in clusters."""
 
-    def __init__(self, store: Store, ratings: Mapping[str, Rating]) -> None:
+    def __init__(self, store: Store) -> None:
         kinds = ", ".join(f"'{kind}'" for kind in NODE_KINDS)
         # The plus sign keeps SQLite off the index by kind, and so in the order of arrival.
         nodes = _columns(store, _NODE_COLUMNS, f"records WHERE +kind IN ({kinds})")
         links = _columns(store, {name: name for name in ("source", "type", "target")}, "edges")
-        self._nodes, self._ratings, self._now = nodes, ratings, store.now()
+        self._nodes, self._now = nodes, store.now()
         self._ids: list[str] = nodes["id"]
         self._row_of = dict(zip(self._ids, range(len(self._ids)), strict=True))
         self._kind = Category.of(nodes["kind"])
@@ -64,15 +63,13 @@ class Snapshot:
         }
 
     def seated(self, seating: Seating, members: Mapping[str, Member]) -> Graph:
+        """The graph, with its lessons not rated yet."""
         count, anchor = len(self._ids), self._anchor
         cluster, seat = np.zeros(count, dtype=np.intp), np.zeros(count, dtype=np.intp)
         for number, ids in enumerate(seating):
             seats = [place for place, id_ in enumerate(ids) if id_ in members]
             rows = [self._row_of[ids[place]] for place in seats]
             cluster[rows], seat[rows] = number, seats
-        tiers, confidence, supported_at = [""] * count, np.full(count, np.nan), np.zeros(count)
-        for row in np.flatnonzero(self._kind.among("lesson")).tolist():
-            tiers[row], confidence[row], supported_at[row] = self._ratings[self._ids[row]]
         created, (attempts, failures) = self._times(), self._failed_attempts()
         last_seen = created.copy()
         np.maximum.at(last_seen, failures, created[attempts])
@@ -82,14 +79,14 @@ class Snapshot:
             row_of=self._row_of,
             kind=self._kind,
             state=Category.of(self._nodes["state"]).take(anchor),
-            tier=Category.of(tiers).take(anchor),
+            tier=Category(("",), np.zeros(count, dtype=np.intp)),
             component=self._component,
             project=self._inherited(Category.of(self._nodes["project"])),
             person=self._person,
             created=created,
             last_seen=last_seen,
-            confidence=confidence[anchor],
-            supported_at=supported_at[anchor],
+            confidence=np.full(count, np.nan),
+            supported_at=created,
             recurrence=self._recurrence(failures),
             edges=self._edges,
             relation=self._relation,

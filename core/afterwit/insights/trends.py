@@ -7,7 +7,7 @@ import numpy as np
 from afterwit.insights.graph import Graph, Rows
 from afterwit.insights.report import DAY, Trend
 
-_MOST_STEPS = 18
+_MOST_STEPS = 30
 
 
 def step_times(since: float, now: float) -> tuple[float, ...]:

@@ -29,6 +29,11 @@ class Camera:
     def focal_length(self) -> float:
         return self.height / 2 / math.tan(math.radians(VIEW_ANGLE / 2))
 
+    @property
+    def is_compact(self) -> bool:
+        """Too small for a legend, or for the names of what is not lit."""
+        return self.height < 300
+
     def axes(self) -> Floats:
         """The directions right, up and forward, as rows."""
         if self.flat:
@@ -55,6 +60,13 @@ class Camera:
         x, y = pixels.T
         inside = (x > -margin) & (x < self.width + margin)
         return np.asarray(inside & (y > -margin) & (y < self.height + margin))
+
+    def turn_from(self, other: "Camera") -> float:
+        """By how many degrees it has orbited; infinite if anything else differs."""
+        if replace(other, azimuth=self.azimuth, elevation=self.elevation) != self:
+            return math.inf
+        turn = (self.azimuth - other.azimuth + 180) % 360 - 180
+        return math.hypot(turn, self.elevation - other.elevation)
 
     def orbited(self, turn: float, tilt: float) -> "Camera":
         elevation = min(max(self.elevation + tilt, _ELEVATIONS[0]), _ELEVATIONS[1])

@@ -1,6 +1,7 @@
 """What the screen and the pane share: a canvas that follows the store, theme and session."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QShowEvent
@@ -37,7 +38,9 @@ class GraphView(View):
 
     def refresh(self) -> None:
         self.canvas.warm_up()
-        self.session.read(self, _read, self._take_graph, self._fail)
+        # The first picture does not wait for every lesson's confidence.
+        rated = self._laid_out is not None
+        self.session.read(self, partial(_read, rated), self._take_graph, self._fail)
 
     def is_loading(self) -> bool:
         drawing = self.canvas.isVisible() and not self.canvas.is_settled and not self.banner.text()
@@ -80,6 +83,8 @@ class GraphView(View):
         before, self._staging = self.canvas.scene, False
         self.canvas.show_scene(scene)
         self.scene_changed(scene, before)
+        if before is None:
+            self.invalidate()
         if self._needs_staging:
             self.restage()
 
@@ -95,6 +100,6 @@ class GraphView(View):
             self.session.selection.set([*chosen, record_id] if record_id else chosen)
 
 
-def _read(memory: Memory) -> tuple[Graph, Layout]:
-    graph = memory.insights.graph()
+def _read(rated: bool, memory: Memory) -> tuple[Graph, Layout]:
+    graph = memory.insights.graph(rated=rated)
     return graph, lay_out(graph)

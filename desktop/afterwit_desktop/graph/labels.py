@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from afterwit.api.insights import Mask, Rows
+from afterwit_desktop.graph.layout import ISLAND_PITCH
 from afterwit_desktop.graph.picture import Picture
 from afterwit_desktop.graph.scene import Emphasis, Scene
 
 _CELL = 4
 _MOST_LIT = 40
 _MOST_PLAIN = 70
+_MOST_CALLOUTS = 7
 _MOST_AVOIDED = 500
 # Pixels between lessons from which they, and then their evidence, are worth naming.
 _ANCHOR_GAP = 44
@@ -90,16 +92,18 @@ def place_labels(
     labels: list[Label] = []
 
     def put(caption: Caption, subject: int, places: list[Box], may_cover_nodes: bool) -> None:
-        free = [box for box in places if labelled.is_free(box)]
-        clear = next((box for box in free if dotted.is_free(box)), None)
-        if box := clear or (free[0] if free and may_cover_nodes else None):
+        box = next((box for box in places if dotted.is_free(box) and labelled.is_free(box)), None)
+        if box is None and may_cover_nodes:
+            box = next(filter(labelled.is_free, places), None)
+        if box is not None:
             labelled.take(box)
             labels.append(Label(caption, box, subject))
 
     def name(spots: Rows, may_cover_nodes: bool) -> None:
         for spot in spots:
             caption = _node_caption(scene, picture, spot)
-            places = _around(*picture.pixels[spot], picture.radii[spot], *measure(caption))
+            x, y = picture.pixels[spot].tolist()
+            places = _around(x, y, float(picture.radii[spot]), *measure(caption))
             put(caption, int(picture.rows[spot]), places, may_cover_nodes)
 
     def keep_clear_of(wanted: Mask) -> None:
@@ -115,6 +119,7 @@ def place_labels(
     for cluster, caption, places in _cluster_captions(scene, picture, measure):
         put(caption, cluster, places, may_cover_nodes=True)
     name(lit, may_cover_nodes=False)
+    name(_most_recurrent(scene, picture), may_cover_nodes=True)
     if len(plain):
         keep_clear_of(picture.gaps >= _ANCHOR_GAP / 3)
         name(plain, may_cover_nodes=False)
@@ -138,7 +143,7 @@ def _worth_naming(scene: Scene, picture: Picture) -> tuple[Rows, Rows, Rows]:
     return (
         spots[levels == Emphasis.SELECTED][:_MOST_LIT],
         spots[(levels > 0) & (levels < Emphasis.SELECTED)][:_MOST_LIT],
-        spots[levels == 0][:_MOST_PLAIN],
+        spots[levels == 0][: 0 if camera.is_compact and len(scene.lit) else _MOST_PLAIN],
     )
 
 
@@ -152,8 +157,9 @@ def _node_caption(scene: Scene, picture: Picture, spot: int) -> Caption:
         return Caption(
             text, Style.EVIDENCE, 104 if narrow else 150 if picture.gaps[spot] < 450 else 210
         )
-    style = Style.LIT if scene.emphasis[row] else Style.ANCHOR
-    return Caption(text, style, 170 if picture.gaps[spot] > 110 and not narrow else 132)
+    style = Style.LIT if scene.emphasis[row] or graph.recurrence[row] > 1 else Style.ANCHOR
+    count = f"×{graph.recurrence[row]:,}" if graph.recurrence[row] > 1 else ""
+    return Caption(text, style, 170 if picture.gaps[spot] > 110 and not narrow else 132, count)
 
 
 def _around(x: float, y: float, radius: float, width: int, height: int) -> list[Box]:
@@ -168,33 +174,56 @@ def _around(x: float, y: float, radius: float, width: int, height: int) -> list[
     ]
 
 
+def _most_recurrent(scene: Scene, picture: Picture) -> Rows:
+    """What an opened cluster is worth a look for, named before there is room for the rest."""
+    rows = picture.rows
+    times = scene.graph.recurrence[rows] * (scene.graph.anchor[rows] == rows)
+    crowded = (picture.gaps < _ANCHOR_GAP) & (picture.scales * 3.5 > picture.camera.height)
+    spots = np.flatnonzero(crowded & (times > 1) & picture.camera.contains(picture.pixels, 0))
+    return spots[
+        np.argsort(-times[spots], kind="stable")[: 0 if len(scene.lit) else _MOST_CALLOUTS]
+    ]
+
+
 def _cluster_captions(
     scene: Scene, picture: Picture, measure: Measure
 ) -> Iterator[tuple[int, Caption, list[Box]]]:
-    """Each island's name goes on its near shore, or as close to that as the view allows."""
+    """An island's name goes under its near shore, else on what can be seen of the island."""
     camera = picture.camera
     if not len(picture.clusters):
         return
     pixels, scales = camera.project(picture.shores.reshape(-1, 3))
-    pixels[scales == 0] = (camera.width / 2, camera.height)
+    pixels[scales == 0] = (camera.width / 2, 2 * camera.height)
     shores = pixels.reshape(len(picture.clusters), -1, 2)
-    view = (camera.width, camera.height)
-    lows, highs = np.clip(shores.min(1), 0, view).tolist(), np.clip(shores.max(1), 0, view).tolist()
-    for index in np.argsort(-scene.populations[picture.clusters], kind="stable"):
-        (left, top), (right, bottom) = lows[index], highs[index]
-        if right - left < 20 or bottom - top < 6:
-            continue
+    seen = camera.contains(pixels, 0).reshape(shores.shape[:2])
+    middles = (shores * seen[..., None]).sum(1) / np.maximum(seen.sum(1), 1)[:, None]
+    extents = np.hstack([shores.min(1), shores.max(1), middles]).tolist()
+    for index in np.argsort(-scene.populations[picture.clusters], kind="stable").tolist():
+        left, top, right, bottom, x, y = extents[index]
         cluster = int(picture.clusters[index])
-        name, count = scene.graph.cluster_names[cluster], f"{scene.populations[cluster]:,}"
-        # As many of the name's parts as fit above the neighbours.
-        parts, room = name.split(" · "), max(1.45 * (right - left), 96)
-        for kept in range(len(parts), 0, -1):
-            caption = Caption(
-                " · ".join(parts[:kept]), Style.CLUSTER, 260 if room > 200 else 130, count
-            )
-            width, height = measure(caption)
-            if width <= room:
-                break
-        x = min(max((left + right - width) / 2, 2), camera.width - width - 2)
-        tops = [bottom - 3, bottom - height, top + 6] if bottom < camera.height else [top + 6]
-        yield cluster, caption, [Box(x, y, width, height) for y in tops]
+        pitch = ISLAND_PITCH[0] * (right - left) / (2 * float(scene.layout.radii[cluster]))
+        caption = _cluster_caption(scene, cluster, pitch - 3 * _CELL, measure)
+        width, height = measure(caption)
+        centred = 0 < (left + right) / 2 < camera.width
+        if centred and 0 < bottom < camera.height - 2 * height:
+            x, tops = (left + right) / 2, [bottom - 3, bottom - height]
+        elif left < camera.width / 2 < right and top < camera.height / 2 < bottom:
+            x, tops = 0, [6.0]  # It fills the view, so its name is the view's heading.
+        elif seen[index].any() and not camera.is_compact:
+            tops = [y - height / 2]
+        else:
+            continue
+        x = min(max(x - width / 2, 6), camera.width - width - 6)
+        yield cluster, caption, [Box(x, each, width, height) for each in tops]
+
+
+def _cluster_caption(scene: Scene, cluster: int, room: float, measure: Measure) -> Caption:
+    """With as many of the name's parts as fit between the neighbours' names."""
+    parts = scene.graph.cluster_names[cluster].split(" · ")
+    count = f"{scene.populations[cluster]:,}"
+    for kept in range(len(parts), 0, -1):
+        text = " · ".join(parts[:kept]) + "…" * (kept < len(parts))
+        caption = Caption(text, Style.CLUSTER, 260 if room > 200 else 112, count)
+        if measure(caption)[0] <= room:
+            break
+    return caption

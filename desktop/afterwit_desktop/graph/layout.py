@@ -1,7 +1,7 @@
 """Where each node sits: clusters are islands, and evidence hangs under its lesson.
 
 There is no simulation and no randomness. An island's place follows from its number and a node's
-from its seat, so arrivals move nothing, except that an island rescales when it has doubled.
+from its seat, so arrivals move nothing, but for an island rescaling in place when it is full.
 """
 
 import math
@@ -13,7 +13,8 @@ from afterwit.api.insights import Floats, Graph, Rows
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 # Rows are further apart than columns: the slanted view shortens them, and names go between them.
-_ISLAND_PITCH = (2.25, 2.75, 0)
+ISLAND_PITCH = (2.25, 2.75, 0)
+_GROWTH = 1.3
 _WIDESCREEN = 1.05
 # Where evidence hangs, in units of the gap between anchors: so far east, so many steps below,
 # and so far to either side for the first two of a kind.
@@ -44,15 +45,15 @@ def lay_out(graph: Graph) -> Layout:
     count = len(graph.cluster_names)
     seats = np.ones(count, dtype=np.intp)
     np.maximum.at(seats, graph.cluster, graph.seat + 1)
-    capacity = 2 ** np.ceil(np.log2(np.maximum(seats, 2)))
-    full_radius = np.minimum(0.86 + 0.025 * np.log2(capacity), 1.0)
+    capacity = np.ceil(_GROWTH ** np.ceil(np.log(np.maximum(seats, 2)) / np.log(_GROWTH)))
+    full_radius = np.minimum(0.72 + 0.035 * np.log2(capacity), 1.0)
     unit = full_radius / (np.sqrt(capacity) + 0.55)
     gaps = unit * 1.75
     centres = _island_centres(count)
 
     reach = unit[graph.cluster] * np.sqrt(graph.seat + 0.5)
     angle = (graph.seat + graph.cluster) * _GOLDEN_ANGLE
-    dome = 0.26 * (1 - (reach / full_radius[graph.cluster]) ** 2) * (capacity[graph.cluster] > 8)
+    dome = 0.2 * (1 - (reach / full_radius[graph.cluster]) ** 2) * (capacity[graph.cluster] > 8)
     height = gaps[graph.cluster] * _EVIDENCE_DEPTH + dome
     positions = centres[graph.cluster] + np.column_stack(
         [reach * np.cos(angle), reach * np.sin(angle), height]
@@ -77,7 +78,7 @@ def _island_centres(count: int) -> Floats:
     x, y = column + row / 2, row * math.sqrt(3) / 2
     nearness = np.round(np.hypot(x / _WIDESCREEN, y), 6)
     cells = np.lexsort((x, y, nearness))[:count]
-    return np.column_stack([x[cells], y[cells], np.zeros(count)]) * _ISLAND_PITCH
+    return np.column_stack([x[cells], y[cells], np.zeros(count)]) * ISLAND_PITCH
 
 
 def _evidence_offsets(graph: Graph) -> Floats:

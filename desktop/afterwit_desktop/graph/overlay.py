@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap, QTextLayout
 
 from afterwit.api.insights import Graph
+from afterwit_desktop.graph.camera import Camera
 from afterwit_desktop.graph.colours import Tones
 from afterwit_desktop.graph.labels import Box, Caption, Label, Style
 from afterwit_desktop.graph.picture import Picture
@@ -75,27 +76,27 @@ def paint_hover(painter: QPainter, scene: Scene, picture: Picture, row: int) -> 
 def describe(graph: Graph, row: int) -> str:
     """A node's facts in one line."""
     facts = [graph.kind[row].capitalize()]
-    if graph.kind[row] == "lesson":
+    if graph.kind[row] == "lesson" and graph.tier[row]:
         facts += [graph.state[row], graph.tier[row], f"confidence\u00a0{graph.confidence[row]:.0%}"]
     if graph.recurrence[row] > 1:
         facts.append(f"seen {graph.recurrence[row]:,} times")
     return " · ".join(facts)
 
 
-def legend_boxes(scene: Scene, width: int, height: int) -> list[Box]:
+def legend_boxes(scene: Scene, camera: Camera) -> list[Box]:
     """The legend flows along the bottom of the view."""
     boxes, x, y = [], 10, 0
-    for swatch in scene.legend:
+    for swatch in () if camera.is_compact else scene.legend:
         text_width, text_height = measure(_legend_caption(swatch.label))
-        if x + text_width + 14 > width and boxes:
+        if x + text_width + 14 > camera.width and boxes:
             x, y = 10, y + text_height
         boxes.append(Box(x, y, text_width + 14, text_height))
         x += text_width + 16
-    return [box._replace(top=height - 7 - y - box.height + box.top) for box in boxes]
+    return [box._replace(top=camera.height - 7 - y - box.height + box.top) for box in boxes]
 
 
 def paint_legend(painter: QPainter, scene: Scene, boxes: list[Box], pixel_ratio: float) -> None:
-    for swatch, box in zip(scene.legend, boxes, strict=True):
+    for swatch, box in zip(scene.legend, boxes, strict=False):
         painter.fillRect(QRectF(*box).adjusted(-3, 0, 0, 0), QColor(scene.tones.background))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(swatch.colour))

@@ -1,6 +1,6 @@
 """Level of detail: the few thousand shapes that are worth drawing from one camera position."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from afterwit_desktop.graph.camera import Camera
 from afterwit_desktop.graph.colours import blend, rgb
 from afterwit_desktop.graph.scene import Emphasis, Scene, island_shores
 
-MOST_LEADERS = 2_600
+_MOST_LEADERS = 2_000
 _MOST_OPEN = 160
 _MOST_ARCS = 16
 # A leader needs a patch of island about this wide, in pixels, to be told from the next.
-_PIXELS_PER_LEADER = 8.0
+_PIXELS_PER_LEADER = 10.0
 # Evidence unfolds from its lesson while the gap between lessons grows through this range.
 _OPENING_GAPS = (40.0, 44.0)
 # A graph with this few lessons has room to show all of its evidence from much further away.
@@ -32,6 +32,8 @@ class Picture:
     points: Floats
     colours: Floats
     pixels: Floats
+    scales: Floats
+    """Pixels to the unit at each point."""
     radii: Floats
     """In pixels."""
     gaps: Floats
@@ -42,6 +44,13 @@ class Picture:
     clusters: Rows
     shores: Floats
     island_colour: Floats
+
+    def turned(self, camera: Camera) -> "Picture":
+        """The same shapes from a nearby direction, which costs far less than choosing them anew."""
+        pixels, scales = camera.project(self.points)
+        growth = scales / self.scales
+        radii, gaps = self.radii * growth, self.gaps * growth
+        return replace(self, camera=camera, pixels=pixels, scales=scales, radii=radii, gaps=gaps)
 
     def row_at(self, x: float, y: float) -> int | None:
         """The node under a pixel. Small nodes can be hit from a little way off."""
@@ -91,6 +100,7 @@ def compose(scene: Scene, camera: Camera) -> Picture:
         points=points[ahead],
         colours=blend(scene.colours[rows], tones.background, strength)[ahead],
         pixels=pixels[ahead],
+        scales=scale[ahead],
         radii=radii[ahead],
         gaps=gaps[ahead],
         lines=np.concatenate([lines for lines, _ in strokes]),
@@ -111,7 +121,7 @@ def _leaders(scene: Scene, camera: Camera, in_view: Mask, island_pixels: Floats)
         pixels, scene.layout.gaps[scene.graph.cluster[leaders]] * scale
     )
     leaders, standing = leaders[seen], standing[seen]
-    return leaders[np.argsort(standing, kind="stable")[:MOST_LEADERS]]
+    return leaders[np.argsort(standing, kind="stable")[:_MOST_LEADERS]]
 
 
 def _opening(scene: Scene, camera: Camera, leaders: Rows) -> Floats:

@@ -30,6 +30,7 @@ class Renderer(QObject):
         self.problem = ""
         self.is_warm = False
         self._child: subprocess.Popen[bytes] | None = None
+        self._points_sent: object = None
         self._closed = False
         # A thread of its own: a frame must not queue behind an import in the shared pool.
         self._thread = ThreadPoolExecutor(1, "graph-renderer")
@@ -77,7 +78,9 @@ class Renderer(QObject):
         watchdog = threading.Timer(_PATIENCE_SECONDS, child.kill)
         watchdog.start()
         try:
-            child.stdin.write(pickle.dumps((picture, width, height, smooth)))
+            shapes = None if picture.points is self._points_sent else picture
+            self._points_sent = picture.points
+            child.stdin.write(pickle.dumps((shapes, picture.camera, width, height, smooth)))
             child.stdin.flush()
             pixels = child.stdout.read(width * height * 4)
         finally:

@@ -17,6 +17,7 @@ from afterwit_desktop.graph.scene import Scene
 
 _REST_MS = 140
 _FLIGHT_MS = 420
+_REUSE_DEGREES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Viewport(QWidget):
         self.framed: Floats | None = None
         """The points that the camera keeps in view; None once the user has moved it."""
         self._pending: tuple[Scene, Picture] | None = None
+        self._composed: tuple[Scene, Picture] | None = None
         self._stale = False
         self._draft = False
         self._next = QTimer(self, singleShot=True, interval=0)
@@ -127,7 +129,7 @@ class Viewport(QWidget):
 
     def _fitted(self, points: Floats) -> Camera:
         return self.camera.fitted(
-            points, (min(self.width() * 0.08, 36), min(self.height() / 6, 50))
+            points, (min(self.width() * 0.08, 36), 8 if self.camera.is_compact else 50)
         )
 
     def _refit(self) -> None:
@@ -153,7 +155,7 @@ class Viewport(QWidget):
         by_painter = self.camera.flat or not self._renderer.is_warm
         if self._pending and not by_painter:
             return
-        picture, ratio = compose(self.scene, self.camera), self.devicePixelRatioF()
+        picture, ratio = self._picture(self.scene), self.devicePixelRatioF()
         if self.camera.flat:
             self._stale = self._draft = False
             self._pending = None
@@ -165,6 +167,14 @@ class Viewport(QWidget):
         if by_painter:
             self._present(self.scene, picture, paint_picture(picture, ratio), is_3d=False)
 
+    def _picture(self, scene: Scene) -> Picture:
+        if self._composed and self._composed[0] is scene and self._rest.isActive():
+            picture = self._composed[1]
+            if self.camera.turn_from(picture.camera) < _REUSE_DEGREES:
+                return picture.turned(self.camera)
+        self._composed = (scene, compose(scene, self.camera))
+        return self._composed[1]
+
     def _receive(self, picture: Picture, image: QImage) -> None:
         if self._pending and self._pending[1] is picture:
             scene, self._pending = self._pending[0], None
@@ -174,7 +184,7 @@ class Viewport(QWidget):
     def _present(self, scene: Scene, picture: Picture, image: QImage, is_3d: bool) -> None:
         if self.frame is not None and self.frame.scene.graph is not scene.graph:
             self.hovered = None
-        legend = overlay.legend_boxes(scene, picture.camera.width, picture.camera.height)
+        legend = overlay.legend_boxes(scene, picture.camera)
         labels = place_labels(scene, picture, overlay.measure, legend)
         self.frame = Frame(scene, picture, image, labels, legend, is_3d)
         self.update()

@@ -13,10 +13,15 @@ import pyvista as pv
 from numpy.typing import NDArray
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
-from vtkmodules.vtkRenderingCore import vtkActor, vtkPointGaussianMapper, vtkPolyDataMapper
+from vtkmodules.vtkRenderingCore import (
+    vtkActor,
+    vtkPointGaussianMapper,
+    vtkPolyDataMapper,
+    vtkRenderer,
+)
 
 from afterwit.api.insights import Floats
-from afterwit_desktop.graph.camera import VIEW_ANGLE
+from afterwit_desktop.graph.camera import VIEW_ANGLE, Camera
 from afterwit_desktop.graph.picture import Picture
 
 # Shades a flat splat as a ball, at a fraction of the cost of a sphere's triangles.
@@ -44,28 +49,37 @@ class Stage:
         balls.SetScaleArray("radius")
         balls.SetBoundScale(1.0)
         balls.EmissiveOff()
-        self._islands = self._add(vtkPolyDataMapper())
-        self._lines = self._add(vtkPolyDataMapper())
-        self._nodes = self._add(balls)
+        self._ground = self._plotter.renderer
+        # Splats are flat, so edges would cut into them. On a layer of their own they hide them.
+        self._above = vtkRenderer()
+        self._above.SetLayer(1)
+        self._above.SetActiveCamera(self._ground.GetActiveCamera())
+        self._window.SetNumberOfLayers(2)
+        for spare in [each for each in self._window.GetRenderers() if each is not self._ground]:
+            self._window.RemoveRenderer(spare)
+        self._window.AddRenderer(self._above)
+        self._islands = _add_actor(self._ground, vtkPolyDataMapper())
+        self._lines = _add_actor(self._ground, vtkPolyDataMapper())
+        self._nodes = _add_actor(self._above, balls)
 
-    def draw(self, picture: Picture, width: int, height: int, smooth: bool) -> bytes:
+    def show(self, picture: Picture) -> None:
+        _fill(self._islands, _islands(picture))
+        _fill(self._lines, _lines(picture))
+        _fill(self._nodes, _nodes(picture))
+        self._ground.SetBackground(*picture.background / 255)
+        self._ground.SetBackgroundAlpha(1)
+
+    def draw(self, camera: Camera, width: int, height: int, smooth: bool) -> bytes:
         """RGBA pixels. `smooth` draws at twice the size, and averages."""
         if not smooth:
-            return self._render(picture, width, height).tobytes()
-        fine = self._render(picture, 2 * width, 2 * height)
+            return self._render(camera, width, height).tobytes()
+        fine = self._render(camera, 2 * width, 2 * height)
         rows = fine[::2].astype(np.uint16) + fine[1::2]
         return ((rows[:, ::2] + rows[:, 1::2]) >> 2).astype(np.uint8).tobytes()
 
-    def _render(self, picture: Picture, width: int, height: int) -> NDArray[np.uint8]:
-        camera = picture.camera
-        self._show(self._islands, _islands(picture))
-        self._show(self._lines, _lines(picture))
-        self._show(self._nodes, _nodes(picture))
+    def _render(self, camera: Camera, width: int, height: int) -> NDArray[np.uint8]:
         self._lines.GetProperty().SetLineWidth(max(1.0, height / camera.height))
-        renderer = self._plotter.renderer
-        renderer.SetBackground(*picture.background / 255)
-        renderer.SetBackgroundAlpha(1)
-        eye = renderer.GetActiveCamera()
+        eye = self._ground.GetActiveCamera()
         eye.SetViewAngle(VIEW_ANGLE)
         eye.SetPosition(*camera.position())
         eye.SetFocalPoint(*camera.target)
@@ -78,33 +92,31 @@ class Stage:
         self._window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 1, pixels)
         return np.asarray(vtk_to_numpy(pixels)).reshape(height, width, 4)[::-1]
 
-    def _add(self, mapper: vtkPolyDataMapper) -> vtkActor:
-        mapper.SetColorModeToDirectScalars()
-        actor = vtkActor()
-        actor.SetMapper(mapper)
-        actor.ForceOpaqueOn()
-        surface = actor.GetProperty()
-        surface.LightingOff()
-        surface.SetAmbient(1)
-        surface.SetDiffuse(0)
-        self._plotter.renderer.AddActor(actor)
-        return actor
 
-    @staticmethod
-    def _show(actor: vtkActor, mesh: pv.PolyData | None) -> None:
-        actor.SetVisibility(mesh is not None)
-        if mesh is not None:
-            actor.GetMapper().SetInputDataObject(mesh)
+def _add_actor(renderer: vtkRenderer, mapper: vtkPolyDataMapper) -> vtkActor:
+    mapper.SetColorModeToDirectScalars()
+    actor = vtkActor()
+    actor.SetMapper(mapper)
+    actor.ForceOpaqueOn()
+    surface = actor.GetProperty()
+    surface.LightingOff()
+    surface.SetAmbient(1)
+    surface.SetDiffuse(0)
+    renderer.AddActor(actor)
+    return actor
+
+
+def _fill(actor: vtkActor, mesh: pv.PolyData | None) -> None:
+    actor.SetVisibility(mesh is not None)
+    if mesh is not None:
+        actor.GetMapper().SetInputDataObject(mesh)
 
 
 def _nodes(picture: Picture) -> pv.PolyData | None:
     if not len(picture.points):
         return None
-    radii = picture.radii / picture.camera.project(picture.points)[1]
-    # A splat is flat. Brought forward to the front of its ball, it hides the ends of its edges.
-    to_eye = picture.camera.position() - picture.points
-    lifted = picture.points + to_eye * (radii / np.linalg.norm(to_eye, axis=1))[:, None]
-    mesh = _coloured(lifted, picture.colours)
+    mesh = _coloured(picture.points, picture.colours)
+    radii = picture.radii / np.maximum(picture.scales, 1e-6)
     mesh.point_data.set_array(radii.astype(np.float32), "radius")
     return mesh
 
@@ -120,9 +132,8 @@ def _lines(picture: Picture) -> pv.PolyData | None:
 def _islands(picture: Picture) -> pv.PolyData | None:
     if not len(picture.shores):
         return None
-    # Sunk by a hair along the line of sight, so that the shorelines stay on top.
-    eye = picture.camera.position()
-    points = eye + (picture.shores.reshape(-1, 3) - eye) * 1.002
+    # Sunk by a hair, so that the shorelines stay on top.
+    points = picture.shores.reshape(-1, 3) - (0, 0, picture.camera.distance / 4_000)
     mesh = _coloured(points, np.tile(picture.island_colour, (len(points), 1)))
     corners = np.arange(len(points)).reshape(picture.shores.shape[:2])
     mesh.SetPolys(pv.CellArray.from_regular_cells(corners))
@@ -141,10 +152,12 @@ def serve(requests: BinaryIO, frames: BinaryIO) -> None:
     stage = Stage()
     while True:
         try:
-            request = pickle.load(requests)
+            picture, *view = pickle.load(requests)
         except EOFError:
             return
-        frames.write(stage.draw(*request))
+        if picture is not None:  # else the shapes of the frame before
+            stage.show(picture)
+        frames.write(stage.draw(*view))
         frames.flush()
 
 

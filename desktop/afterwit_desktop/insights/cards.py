@@ -21,7 +21,10 @@ class ChartCard(Card):
         self._more.setCheckable(True)
         self._more.toggled.connect(lambda _: refill())
         self._chart = chart
-        self._empty = Label(empty, "muted", wrap=True)
+        self._empty = Label("Counting…", "muted", wrap=True)
+        self._empty_text = empty
+        self._more.hide()
+        chart.hide()
         title = ElidedLabel(chart.accessibleName(), "strong")
         heading = column(
             row(title, self._more, grow=title),
@@ -39,6 +42,7 @@ class ChartCard(Card):
         rest = f"All {count:,}" if count <= _MOST_ROWS else f"Top {_MOST_ROWS} of {count:,}"
         self._more.setText("Fewer" if is_open else rest)
         self._more.setVisible(count > self._first)
+        self._empty.setText(self._empty_text)
         self._empty.setVisible(not count)
         self._chart.setVisible(bool(count))
         return _MOST_ROWS if is_open else self._first

@@ -1,6 +1,5 @@
 """The records behind one bar of a chart."""
 
-
 from PySide6.QtWidgets import QWidget
 
 from afterwit import Memory

@@ -1,9 +1,11 @@
 """Where the team keeps failing, what helps, and what waits."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
+from afterwit import Memory
 from afterwit.api.insights import Finding, Overview
 from afterwit_desktop.insights.cards import ChartCard
 from afterwit_desktop.insights.charts import BarChart, TrendChart
@@ -26,7 +28,7 @@ class _Question(NamedTuple):
     ink: str
 
 
-# By the field of `Overview` that answers it.
+# By the field of `Overview` that answers it, but for the backlog.
 _QUESTIONS = {
     "recurring": _Question(
         "Recurring, with no lesson",
@@ -71,6 +73,7 @@ class InsightsScreen(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._overview: Overview | None = None
+        self._findings: dict[str, Sequence[Finding]] = {}
         self.period = Segmented("Period", _PERIODS)
         self.period.set_value(str(session.settings.value("insights/days", "")))
         self.period.chosen.connect(self._choose_period)
@@ -110,12 +113,10 @@ class InsightsScreen(View):
 
     def refresh(self) -> None:
         days = int(self.period.value() or 0) or None
-        self.session.read(
-            self,
-            lambda memory: memory.insights.overview(days, backlog=memory.review.items()),
-            self._show,
-            self.banner.show_error,
-        )
+        read, fail = self.session.read, self.banner.show_error
+        read(self, lambda memory: memory.insights.overview(days), self._show, fail)
+        # Apart, since the queues can take far longer than the rest while proposals are sought.
+        read(self._cards["backlog"], _read_backlog, self._show_backlog, fail)
         self.records.reload()
 
     def _choose_period(self, days: str) -> None:
@@ -125,6 +126,7 @@ class InsightsScreen(View):
 
     def _show(self, overview: Overview) -> None:
         self._overview = overview
+        self._findings |= {f: getattr(overview, f) for f in _QUESTIONS if f != "backlog"}
         self.banner.say("")
         has_any = any((overview.failures, overview.new_lessons, overview.unanswered))
         self._pages.setCurrentIndex(0 if has_any or self.period.value() else 1)
@@ -136,14 +138,16 @@ class InsightsScreen(View):
         self.header.subtitle.setText(summary if has_any else "")
         self._fill()
 
+    def _show_backlog(self, findings: Sequence[Finding]) -> None:
+        self._findings["backlog"] = findings
+        self._fill()
+
     def _fill(self) -> None:
-        if (overview := self._overview) is None:
-            return
-        for field, chart in self.charts.items():
-            findings = getattr(overview, field)
-            chart.show_findings(findings[: self._cards[field].room_for(len(findings))])
-        shown = self._trends_card.room_for(len(overview.trends))
-        self.trends.show_trends(overview.trends[:shown], overview.step_times)
+        for field, findings in self._findings.items():
+            self.charts[field].show_findings(findings[: self._cards[field].room_for(len(findings))])
+        if overview := self._overview:
+            shown = self._trends_card.room_for(len(overview.trends))
+            self.trends.show_trends(overview.trends[:shown], overview.step_times)
 
     def _follow(self, finding: Finding) -> None:
         if finding.query:
@@ -154,3 +158,7 @@ class InsightsScreen(View):
             self.session.open_record(finding.ids[0])
         else:
             self.records.show_finding(finding)
+
+
+def _read_backlog(memory: Memory) -> Sequence[Finding]:
+    return memory.insights.backlog(memory.review.items())

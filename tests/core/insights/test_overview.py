@@ -129,7 +129,7 @@ def test_the_backlog_counts_each_queue_and_says_its_age(memory, store):
     memory.remember(case(), agent="Codex")
     items, later = memory.review.items("new"), days_ago(store, -3.5)
     store.now = lambda: later
-    (found,) = memory.insights.overview(backlog=items).backlog
+    (found,) = memory.insights.backlog(items)
     assert (found.queue, found.value, found.detail) == ("new", 1, "oldest 3 days, median 3 days")
 
 

@@ -70,10 +70,10 @@ def test_islands_keep_apart_and_hold_their_nodes(graph):
 
 
 def test_arrivals_move_no_node(memory, store):
-    add(store, *(Failure(title=f"Case {n}", component="Redis") for n in range(9)))
+    add(store, *(Failure(title=f"Case {n}", component="Redis") for n in range(42)))
     before = lay_out(memory.insights.graph()).positions
     add(store, *(Failure(title="More", component=name) for name in ["Redis", "Go", "Helm"] * 6))
-    assert (lay_out(memory.insights.graph()).positions[:9] == before).all()
+    assert (lay_out(memory.insights.graph()).positions[:42] == before).all()
 
 
 def test_the_overview_opens_into_lessons_and_then_evidence(graph):

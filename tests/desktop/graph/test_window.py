@@ -220,7 +220,7 @@ def test_a_picture_is_saved_or_the_reason_given(desk, screen, tmp_path):
 
 def test_the_pane_shares_the_selection_and_hits_with_the_search_list(memory, lessons, open_desk):
     answer = memory.remember(case())
-    desk = open_desk(memory, size=(1700, 900))
+    desk = open_desk(memory, graph_pane=True)
     desk.go("search", case()["observed"]["error"])
     canvas = desk.find("Graph", Canvas)
     assert canvas.frame.is_3d
