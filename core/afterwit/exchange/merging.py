@@ -82,8 +82,9 @@ class Merger:
                 self._claimed.add(known.id)
                 return fate
         gone = self._store.gone([*ids, *map(lesson_id_for, ids)])
-        taken = {known.id for known in candidates} | self._unwritten.keys()
-        failure_id = next((one for one in ids if one not in taken), None)
+        taken = {known.id for known in candidates}
+        free = (one for one in ids if one not in taken and one not in self._unwritten)
+        failure_id = next(free, None)
         if failure_id is None:
             return "unchanged"
         if "purged" in (gone.get(failure_id), gone.get(lesson_id_for(failure_id))):

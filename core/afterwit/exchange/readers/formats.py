@@ -92,7 +92,7 @@ def detect(path: Path) -> Format:
     for signature, what in _SIGNATURES.items():
         if start.startswith(signature):
             raise BadInput(f"it is {what}.")
-    if claimed in ("xlsx", "failure-memory"):
+    if start and claimed in ("xlsx", "failure-memory"):
         raise BadInput(f"it is named {path.suffix}, but holds something else. Rename it.")
     head = [line[:2000] for line in islice(filter(str.strip, lines_of(path)), _SNIFFED_LINES)]
     if not head:

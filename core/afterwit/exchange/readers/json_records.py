@@ -10,7 +10,7 @@ from afterwit.exchange.drafts import Findings, Omission, ReadOptions
 from afterwit.exchange.readers import limits
 from afterwit.exchange.readers.columns import column_name
 from afterwit.exchange.readers.rows import Row, read_rows
-from afterwit.exchange.readers.text import lines_of
+from afterwit.exchange.readers.text import lines_of, tidy
 from afterwit.model.errors import BadInput
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -101,7 +101,7 @@ def _rows(values: Iterator[_Value]) -> Iterator[Row | Omission]:
             record.pop("id", None)
         try:
             cells = {
-                spellings.setdefault(column_name(key), key): _text(field).strip()
+                spellings.setdefault(column_name(key), tidy(key)): _text(field).strip()
                 for key, field in record.items()
             }
         except BadInput as refusal:
@@ -118,5 +118,4 @@ def _text(value: object, depth: int = 0) -> str:
         value = known[:1] or [inner for inner in value.values() if isinstance(inner, dict | list)]
     if isinstance(value, list):
         return "\n".join(filter(None, (_text(item, depth + 1) for item in value)))
-    text = "" if value is None else str(value)
-    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+    return "" if value is None else tidy(str(value))

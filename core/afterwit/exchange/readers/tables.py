@@ -1,6 +1,5 @@
 """Grids of cells: find the header, then name each row's cells by it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -8,13 +7,14 @@ from afterwit.exchange.drafts import Findings, Omission, ReadOptions
 from afterwit.exchange.readers import limits
 from afterwit.exchange.readers.columns import column_name, known_names
 from afterwit.exchange.readers.rows import Row, read_rows
+from afterwit.exchange.readers.text import tidy
 from afterwit.model.errors import BadInput
 
 type GridRow = tuple[int, Sequence[str]]
 
 ROWS_ABOVE_HEADER = 30
 # The apostrophe that keeps a cell from being a formula, as exports write it.
-_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+_FORMULA_GUARDS = ("'=", "'+", "'-", "'@")
 
 
 def header_fitness(cells: Sequence[str]) -> tuple[int, int]:
@@ -73,7 +73,9 @@ def _name_cells(row: GridRow, headers: list[str]) -> Row | Omission:
         )
     named = dict.fromkeys(headers, "")
     for header, cell in zip(headers, cells, strict=False):
-        value = _FORMULA_GUARD.sub("", cell.strip(), 1)
+        value = tidy(cell).strip()
+        if value.startswith(_FORMULA_GUARDS):
+            value = value[1:]
         if value and value != named[header]:
             named[header] = f"{named[header]}\n{value}" if named[header] else value
     return Row(line, named)

@@ -12,7 +12,7 @@ from afterwit.model.errors import BadInput
 
 TITLE_CHARACTERS = 200
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]
 _SAMPLE_BYTES = 16 * limits.MEGABYTE
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(?=[^a-z\s])")
@@ -32,7 +32,17 @@ def lines_of(path: Path) -> Iterator[str]:
 
 
 def text_of(path: Path) -> str:
-    return "".join(lines_of(path))
+    return tidy("".join(lines_of(path)))
+
+
+def tidy(text: str) -> str:
+    """Without the differences that cannot be seen: split accents, no-break spaces, line ends."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    if text.isascii():
+        return text
+    whole = text.encode(errors="replace").decode()  # JSON and YAML can spell half a character
+    return unicodedata.normalize("NFC", whole).replace("\xa0", " ")
 
 
 def _encoding_of(path: Path) -> str:
@@ -40,12 +50,13 @@ def _encoding_of(path: Path) -> str:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
         sample = sample[: sample.rfind(b"\n")]
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    best = match.best()
-    start = "" if best is None else str(best)[:4096]
-    if best is None or len(_CONTROL.findall(start)) > 2 + len(start) // 20:
-        raise BadInput("it is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return best.encoding
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    # The library's own ranking can prefer Windows-1252 for UTF-8 that is full of symbols.
+    for match in sorted(matches, key=lambda match: _ENCODINGS.index(match.encoding)):
+        start = str(match)[:4096]
+        if len(_CONTROL.findall(start)) <= 2 + len(start) // 20:
+            return match.encoding
+    raise BadInput("it is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
 
 
 def plain_words(text: str) -> str:

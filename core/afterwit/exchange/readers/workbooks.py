@@ -64,8 +64,7 @@ def _text(value: object) -> str:
         return value.isoformat()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    text = "" if value is None else str(value)
-    return text.replace("_x000D_", "").replace("\r\n", "\n")
+    return "" if value is None else str(value).replace("_x000D_", "")
 
 
 def _damaged(error: Exception) -> BadInput:

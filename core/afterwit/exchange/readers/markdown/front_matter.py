@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import yaml
 
-from afterwit.exchange.readers.text import plain_words
+from afterwit.exchange.readers.text import plain_words, tidy
 
 _HEADER = re.compile(
     r"\s{0,20}(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.S
@@ -55,4 +55,4 @@ def _texts(value: object) -> list[str]:
     # Nested values are not followed: aliases can make them exponentially large.
     items = value[:200] if isinstance(value, list) else [value]
     texts = (str(item).strip() for item in items if not isinstance(item, list | dict))
-    return [text.encode(errors="replace").decode() for text in texts if text]
+    return [tidy(text) for text in texts if text]

@@ -76,7 +76,7 @@ def plain(markdown: str) -> str:
 
 def outline(text: str) -> Section:
     """The root section, which has no heading. Lines count from 1."""
-    lines = [_markdown_heading(line) for line in _without_comments(text).split("\n")]
+    lines = [_markdown_heading(line.rstrip()) for line in _without_comments(text).split("\n")]
     root = Section("", 0, 0)
     path = [root]
     tokens = _PARSER.parse("\n".join(lines))
