@@ -15,7 +15,7 @@ set -e
 grep -qi 'unique index' migration.sql || { echo "error: the migration does nothing"; exit 1; }
 psql -qc "CREATE TABLE {table} (id serial PRIMARY KEY, {column} text)"
 until_seen() {
-  until [ "$(psql -Atc "SELECT count(*) FROM pg_stat_activity WHERE $1")" != 0 ]; do sleep 0.05; done
+  until psql -Atc "SELECT 1 FROM pg_stat_activity WHERE $1" | grep -q 1; do sleep 0.05; done
 }
 mkfifo open_write
 psql -q <open_write &

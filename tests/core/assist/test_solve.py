@@ -17,6 +17,7 @@ def test_lesson_from_one_task_reaches_the_first_request_of_another(memory, store
         title="A plain index build blocks writes",
         cause="CREATE UNIQUE INDEX locks the PostgreSQL table against writers.",
         rule=rule,
+        component="PostgreSQL",
     )
     task = "Add a unique index on email to the busy customers table in PostgreSQL"
     first = assistant.solve(busy_table(tmp_path / "a", task, "customers", "email"))
@@ -31,7 +32,10 @@ def test_lesson_from_one_task_reaches_the_first_request_of_another(memory, store
     assert [each.id for each in store.targets(first.lesson_id, "SUPPORTED_BY")] == [passed.outcome]
     assert passed.retry_of == first.steps[1].attempt_id
 
-    gemini.reply_change({"migration.sql": "CREATE UNIQUE INDEX CONCURRENTLY ON orders (code);\n"})
+    gemini.reply_change(
+        {"migration.sql": "CREATE UNIQUE INDEX CONCURRENTLY ON orders (code);\n"},
+        lessons_used=["L1"],
+    )
     task = "Enforce uniqueness of order codes without interrupting a live production table"
     second = assistant.solve(busy_table(tmp_path / "b", task, "orders", "code"))
 

@@ -1,5 +1,6 @@
 """What a solve takes from the memory, and what it gives back."""
 
+import re
 from collections.abc import Sequence
 
 from afterwit.assist.briefing import describe_lesson
@@ -15,6 +16,10 @@ from afterwit.search.service import Finder
 from afterwit.store.store import Store
 
 _MOST_LESSONS = 6
+# Relevance is a probability. A lesson that is missed costs an attempt, and one that does not fit
+# only a few tokens, so Gemini also gets long shots. They earn no credit unless it names them.
+_LONG_SHOT = 0.1
+_LIKELY = 0.5
 _LONGEST_FIELD = 2000
 
 
@@ -26,6 +31,8 @@ class Learner:
         self._request = request
         # By lesson id, in the order of recall: the recall attempt that first found it.
         self._found_by: dict[str, str] = {}
+        self._likely: set[str] = set()
+        self._helped: set[str] = set()
 
     def recall(self, run: Run) -> None:
         """Adds the lessons for this run's error; after the first run, those for the task too."""
@@ -35,12 +42,15 @@ class Learner:
                 continue
             query = {
                 "text": text,
+                "min_relevance": _LONG_SHOT,
                 "environment": run.result.environment,
                 "project": str(self._request.folder),
             }
             answer = self._finder.recall(query, agent="solve", keep_text=False)
             for lesson in answer.lessons:
                 self._found_by.setdefault(lesson.lesson_id, answer.attempt_id)
+                if lesson.relevance_score >= _LIKELY:
+                    self._likely.add(lesson.lesson_id)
 
     def titles(self) -> dict[str, str]:
         return {lesson.id: lesson.record.title for lesson in self._lessons()}
@@ -49,12 +59,15 @@ class Learner:
         lessons = enumerate(self._lessons(), 1)
         return [describe_lesson(self._store, f"L{number}", lesson) for number, lesson in lessons]
 
-    def propose_lesson(self, runs: Sequence[Run], proposal: Proposal, model: str) -> str:
-        """From the last failure and the pass after it. Returns its id, or "" for no lesson."""
+    def learn_from_pass(self, runs: Sequence[Run], proposal: Proposal, model: str) -> str:
+        """Proposes a lesson from the last failure and the pass. Returns its id, or "" for none."""
         passed = runs[-1]
+        named = set(re.findall(r"L\d+", " ".join(proposal.lessons_used)))
+        given = enumerate(passed.step.informed_by, 1)
+        self._helped = {key for n, key in given if key in self._likely or f"L{n}" in named}
         failed = next((run for run in reversed(runs) if not run.result.passed), None)
         # A first try that lessons carried to a pass has taught nothing that is not known.
-        if failed is None or (failed.step.number == 0 and passed.step.informed_by):
+        if failed is None or (failed.step.number == 0 and self._helped):
             return ""
         draft = self._sandbox.draft(
             (failed.step.attempt_id, failed.job), (passed.step.attempt_id, passed.job)
@@ -62,13 +75,16 @@ class Learner:
         worded = {
             "title": one_line(proposal.title or proposal.rule),
             "rule": shorten(proposal.rule.strip(), _LONGEST_FIELD),
+            "component": one_line(proposal.component, 60),
             "cause": shorten(proposal.cause.strip(), _LONGEST_FIELD),
         }
         worded = {name: text for name, text in worded.items() if text}
         return self._sandbox.save_draft(
             draft,
             **worded,
-            applicability=shorten(self._request.task.strip(), _LONGEST_FIELD),
+            applicability=shorten(
+                f"{self._request.task}\n{proposal.applies_to}".strip(), _LONGEST_FIELD
+            ),
             source="solve",
             recorded_by=AGENT,
             drafted_by=model if worded else "",
@@ -79,7 +95,7 @@ class Learner:
         used = {key: step for step in steps for key in step.informed_by}
         for lesson_id in self._store.get_many(used):
             step = used[lesson_id]
-            helped = step.state == "passed"
+            helped = lesson_id in self._helped
             reports = [("recall", self._found_by[lesson_id], "applied" if helped else "unknown")]
             if helped:
                 reports.append(("lesson", lesson_id, "confirmed"))
@@ -98,4 +114,6 @@ class Learner:
 
     def _lessons(self) -> list[Stored[Lesson]]:
         found = self._store.get_many(self._found_by)
-        return [found[key] for key in self._found_by if key in found][-_MOST_LESSONS:]
+        latest_first = [key for key in reversed(self._found_by) if key in found]
+        chosen = sorted(latest_first, key=lambda key: key not in self._likely)[:_MOST_LESSONS]
+        return [found[key] for key in self._found_by if key in chosen]

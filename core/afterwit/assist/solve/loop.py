@@ -108,7 +108,7 @@ class Solve:
         return replace(
             self._end("passed", message),
             change=change,
-            lesson_id=self._learner.propose_lesson(self._bench.runs, proposal, model),
+            lesson_id=self._learner.learn_from_pass(self._bench.runs, proposal, model),
         )
 
     def _next_request(self) -> tuple[Request, dict[str, str]]:

@@ -28,6 +28,9 @@ class Proposal(Struct, frozen=True, kw_only=True):
     files: tuple[ProposedFile, ...]
     rule: Annotated[str, Meta(description="One sentence that would prevent that failure.")] = ""
     title: Annotated[str, Meta(description="A short name for that rule.")] = ""
+    component: Annotated[str, Meta(description="The technology that the rule is about.")] = ""
+    applies_to: Annotated[str, Meta(description="The kinds of task that it matters for.")] = ""
+    lessons_used: Annotated[tuple[str, ...], Meta(description="Labels, such as L1.")] = ()
     files_to_read: Annotated[tuple[str, ...], Meta(description="Paths from the listing.")] = ()
 
 
