@@ -95,7 +95,7 @@ def change_views(view, count):
         if number % 4:
             view.session.selection.set([graph.ids[(number * 7_919 + count) % len(graph)]])
         else:
-            view.colour_by.set_value(next(colours))
+            view.header.colour_by.set_value(next(colours))
         view.canvas.move_camera(view.canvas.camera.orbited(1, 0))
         view.restage()
         wait_for(lambda before=before: view.canvas.frame.scene is not before)

@@ -24,7 +24,7 @@ type Embeddings = Callable[[Sequence[str]], Mapping[str, Vectors]]
 
 AGENTS = "People and agents"
 _AGENTS_KEY = AGENTS.casefold()
-_MOST_CLUSTERS = 24
+_MOST_CLUSTERS = 18
 _SMALLEST_TO_MOVE = 6
 _MOST_FITTED = 3_000
 _SAMPLE = 24

@@ -9,35 +9,27 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from afterwit.search.words import FUNCTION_WORDS
+from afterwit.search.words import terms, terms_of_word
 
 type Vectors = NDArray[np.float32]
 
 _WORD = re.compile(r"\b[^\W\d_][\w+#]{1,31}(?!\w)")
 _DIMENSIONS = 512
 _NAME_WORDS = 3
-_PARTICLES = FUNCTION_WORDS | {
-    "not",
-    "no",
-    "don",
-    "doesn",
-    "isn",
-    "use",
-    "using",
-    "via",
-    "up",
-    "out",
-}
+# Words of any tracker's titles, which say that something broke or should change, and never what.
+_COMMONPLACE = frozenset(
+    terms(
+        "add allow avoid broken bug cause change doesn don enable error exception fail failure fix "
+        "get improve incorrect instead isn issue make missing new no non not out problem remove "
+        "support up update use via work wrong"
+    )
+)
 
 
 def words_of(title: str) -> dict[str, str]:
-    """The words that can tell a topic: each in a form to compare, and as it was written."""
-    found = {word.casefold(): word for word in _WORD.findall(title[:300])}
-    return {
-        key.removesuffix("s") if len(key) > 4 else key: word
-        for key, word in found.items()
-        if key not in _PARTICLES
-    }
+    """The words that can tell a topic: each as a stem, and as it was written."""
+    stems = ((terms_of_word(word)[:1], word) for word in _WORD.findall(title[:300]))
+    return {stem[0]: word for stem, word in stems if stem and stem[0] not in _COMMONPLACE}
 
 
 class Vocabulary:

@@ -19,7 +19,7 @@ _MOST_CALLOUTS = 7
 _MOST_AVOIDED = 500
 # Pixels between lessons from which they, and then their evidence, are worth naming.
 _ANCHOR_GAP = 44
-_LIT_EVIDENCE_GAP = 110
+_LIT_EVIDENCE_GAP = 165
 _EVIDENCE_GAP = 300
 
 
@@ -117,7 +117,7 @@ def place_labels(
     keep_clear_of(scene.emphasis[picture.rows] > 0)
     name(selected, may_cover_nodes=True)
     for cluster, caption, places in _cluster_captions(scene, picture, measure):
-        put(caption, cluster, places, may_cover_nodes=True)
+        put(caption, cluster, places, may_cover_nodes=False)
     name(lit, may_cover_nodes=False)
     name(_most_recurrent(scene, picture), may_cover_nodes=True)
     if len(plain):
@@ -134,6 +134,7 @@ def _worth_naming(scene: Scene, picture: Picture) -> tuple[Rows, Rows, Rows]:
     leads = is_anchor | ~scene.shown[scene.graph.anchor[rows]]
     needed = np.where(leads, _ANCHOR_GAP, _EVIDENCE_GAP)
     needed[emphasis == Emphasis.CHAIN] = _LIT_EVIDENCE_GAP
+    needed[(emphasis > 0) & (bool(scene.lens.path) or camera.is_compact)] = 0
     needed[(emphasis > Emphasis.CHAIN) | ((emphasis > 0) & leads)] = 0
     spots = np.flatnonzero((picture.gaps >= needed) & camera.contains(picture.pixels, 0))
     # By properties that do not change with the camera, so that labels hold still while it turns.
@@ -206,7 +207,7 @@ def _cluster_captions(
         width, height = measure(caption)
         centred = 0 < (left + right) / 2 < camera.width
         if centred and 0 < bottom < camera.height - 2 * height:
-            x, tops = (left + right) / 2, [bottom - 3, bottom - height]
+            x, tops = (left + right) / 2, [bottom - 3, bottom + 6, bottom - height]
         elif left < camera.width / 2 < right and top < camera.height / 2 < bottom:
             x, tops = 0, [6.0]  # It fills the view, so its name is the view's heading.
         elif seen[index].any() and not camera.is_compact:

@@ -38,7 +38,7 @@ def _paint_lines(painter: QPainter, picture: Picture) -> None:
 
 def _paint_nodes(painter: QPainter, picture: Picture) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
-    far_first = np.argsort(picture.scales, kind="stable")
+    far_first = np.lexsort((picture.scales, picture.vivid))
     colours = picture.colours.round().astype(int) @ (1 << 16, 1 << 8, 1)
     columns = (picture.pixels, picture.radii, colours)
     for (x, y), radius, colour in zip(*(c[far_first].tolist() for c in columns), strict=True):

@@ -10,12 +10,13 @@ from afterwit_desktop.graph.colours import blend, rgb
 from afterwit_desktop.graph.scene import Emphasis, Scene, island_shores
 
 _MOST_LEADERS = 2_000
-_MOST_OPEN = 160
+_MOST_OPEN = 200
 _MOST_ARCS = 16
 # A leader needs a patch of island about this wide, in pixels, to be told from the next.
 _PIXELS_PER_LEADER = 10.0
 # Evidence unfolds from its lesson while the gap between lessons grows through this range.
-_OPENING_GAPS = (40.0, 44.0)
+_OPENING_GAPS = (60.0, 66.0)
+_ENLARGED_GAP = 150
 # A graph with this few lessons has room to show all of its evidence from much further away.
 _FEW_LEADERS = 60
 _ARC_STEPS = np.linspace(0, 1, 13)[None, :, None]
@@ -31,6 +32,8 @@ class Picture:
     rows: Rows
     points: Floats
     colours: Floats
+    vivid: Mask
+    """Not dimmed, and drawn over those that are."""
     pixels: Floats
     scales: Floats
     """Pixels to the unit at each point."""
@@ -78,27 +81,30 @@ def compose(scene: Scene, camera: Camera) -> Picture:
     drawn[leaders] = drawn[scene.lit] = True
     rows = np.flatnonzero(drawn)
 
-    points = layout.positions[rows]
+    positions, spread = _enlarge(scene, camera)
+    points = positions[rows]
     pixels, scale = camera.project(points)
-    gaps = layout.gaps[graph.cluster[rows]] * scale
     emphasis = scene.emphasis[rows]
+    vivid = (emphasis > 0) | (len(scene.lit) == 0 or bool(scene.lens.focus))
+    near_gaps = layout.gaps[graph.cluster[rows]] * scale
+    gaps = near_gaps * np.where(vivid, spread[graph.anchor[rows]], 1)
     presence = np.where(np.isin(rows, leaders) | (emphasis > 0), 1, opening[graph.anchor[rows]])
-    base = np.clip(1.05 * np.minimum(gaps, 9) / 4.5 + 0.07 * gaps, 1.7, 12)
+    base = np.clip(2 + 0.07 * np.maximum(near_gaps, 0.6 * gaps), 2.5, 12)
     radii = np.maximum(base * scene.sizes[rows] * presence, np.array([0, 3, 4.5, 5.5])[emphasis])
-    strength = np.where((emphasis > 0) | (len(scene.lit) == 0), 1, _DIMMED)
 
     clusters = np.flatnonzero(in_view)
     widest = (layout.radii * scales)[clusters].max(initial=0)
     corners = int(min(3.2 * np.sqrt(widest) + 4, 96))  # Keeps a shore within half a pixel of round.
     shores = island_shores(layout.centres[clusters], layout.radii[clusters], corners)
-    strokes = _strokes(scene, drawn, opening, leaders, shores)
+    strokes = _strokes(scene, positions, drawn, opening, leaders, shores)
     ahead = scale > 0
     return Picture(
         camera=camera,
         background=rgb(tones.background),
         rows=rows[ahead],
         points=points[ahead],
-        colours=blend(scene.colours[rows], tones.background, strength)[ahead],
+        colours=blend(scene.colours[rows], tones.background, np.where(vivid, 1, _DIMMED))[ahead],
+        vivid=vivid[ahead],
         pixels=pixels[ahead],
         scales=scale[ahead],
         radii=radii[ahead],
@@ -129,19 +135,38 @@ def _opening(scene: Scene, camera: Camera, leaders: Rows) -> Floats:
     opening = np.zeros(len(scene.graph))
     leaders = leaders[scene.has_evidence[leaders]]
     _, scale = camera.project(scene.layout.positions[leaders])
-    gaps = scene.layout.gaps[scene.graph.cluster[leaders]] * scale
-    gaps *= 2.2 if len(scene.leaders) <= _FEW_LEADERS else 1
-    nearest = np.argsort(-gaps, kind="stable")[:_MOST_OPEN]
+    # By the scale at the target, so that an island opens as a whole and not from its near edge.
+    at_target = camera.focal_length / camera.distance
+    gaps = scene.layout.gaps[scene.graph.cluster[leaders]] * np.minimum(1.5 * scale, at_target)
+    gaps *= 3 if len(scene.leaders) <= _FEW_LEADERS else 1
+    nearest = np.argsort(-scale, kind="stable")[:_MOST_OPEN]
     opening[leaders[nearest]] = np.interp(gaps[nearest], _OPENING_GAPS, (0, 1))
+    opening[scene.graph.anchor[scene.enlarged]] = 0 if scene.lens.path else 1
     return opening
 
 
+def _enlarge(scene: Scene, camera: Camera) -> tuple[Floats, Floats]:
+    """The positions with the evidence under study spread out, and by how much for each anchor."""
+    positions, spread = scene.layout.positions, np.ones(len(scene.graph))
+    if not len(rows := scene.enlarged):
+        return positions, spread
+    anchors = scene.graph.anchor[rows]
+    gaps = scene.layout.gaps[scene.graph.cluster[rows]] * camera.project(positions[anchors])[1]
+    wanted = min(_ENLARGED_GAP, camera.height / 2.5)
+    spread[anchors] = np.maximum(wanted / np.where(gaps > 0, gaps, wanted), 1)
+    # Outwards only, since downwards is the ground.
+    growth = (spread[anchors, None] - 1) * (1, 1.1 if camera.flat else 1.6, 0)
+    moved = positions.copy()
+    moved[rows] += (positions[rows] - positions[anchors]) * growth
+    return moved, spread
+
+
 def _strokes(
-    scene: Scene, drawn: Mask, opening: Floats, leaders: Rows, shores: Floats
+    scene: Scene, positions: Floats, drawn: Mask, opening: Floats, leaders: Rows, shores: Floats
 ) -> list[tuple[Floats, Floats]]:
     """Groups of lines, each with its colour. Lit ones come last, so that they are on top."""
-    positions, tones = scene.layout.positions, scene.tones
-    fade = _DIMMED * 1.6 if len(scene.lit) else 1
+    tones = scene.tones
+    fade = _DIMMED * 1.6 if len(scene.lit) and not scene.lens.focus else 1
 
     def tone(colour: str, strength: float) -> Floats:
         return blend(rgb(colour), tones.background, strength)
@@ -156,7 +181,7 @@ def _strokes(
     if len(family) > _MOST_ARCS:
         family = family[:0]
     far = np.not_equal(*scene.graph.anchor[scene.lit_edges].T)
-    by_agent = scene.graph.kind.take(scene.lit_edges[:, 0]).among("agent")
+    by_agent = scene.graph.kind.take(scene.lit_edges[:, 0]).among("agent") & (not scene.lens.path)
     stems = positions[leaders if len(leaders) <= _MOST_OPEN else leaders[:0]]
     return [
         (_segments(np.concatenate([shores, shores[:, :1]], axis=1)), tone(tones.accent, 0.24)),

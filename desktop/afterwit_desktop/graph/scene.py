@@ -11,7 +11,8 @@ from afterwit_desktop.graph.layout import Layout, rank_within
 from afterwit_desktop.graph.lens import Lens, Spotlight
 from afterwit_desktop.graph.traversal import evidence_chain
 
-MOST_LIT = 1_200
+_MOST_LIT = 1_200
+_MOST_ENLARGED = 6
 
 
 class Emphasis(IntEnum):
@@ -44,6 +45,8 @@ class Scene:
     """How many leaders each cluster has."""
     has_evidence: Mask
     """Which rows have shown evidence hanging under them."""
+    enlarged: Rows
+    """The evidence under study. It is spread out enough to read, however far away it is."""
     local_edges: Rows
     """Edges within one anchor's evidence. Drawn when both ends are."""
     family_edges: Rows
@@ -76,6 +79,8 @@ class Scene:
         """Points that enclose `rows`, with room for their nearest neighbours."""
         points = self.layout.positions[rows]
         room = self.layout.gaps[self.graph.cluster[rows], None] * 0.12
+        if len(np.unique(self.graph.anchor[rows])) > 1:
+            room = room + np.ptp(points, axis=0).max() * np.array([0.08, 0.12, 0])
         return np.concatenate([points + room, points - room])
 
 
@@ -86,7 +91,7 @@ def stage(
     emphasis = _emphasis(graph, lens, spotlight) * shown
     lit = np.flatnonzero(emphasis)
     lit = lit[np.argsort(-emphasis[lit], kind="stable")]
-    emphasis[lit[MOST_LIT:]] = Emphasis.NONE
+    emphasis[lit[_MOST_LIT:]] = Emphasis.NONE
 
     is_anchor = graph.is_anchor()
     leads = shown & (is_anchor | ~shown[graph.anchor])
@@ -112,11 +117,12 @@ def stage(
         sizes=np.where(is_anchor, 1, 0.55) * np.minimum(1 + 0.25 * np.log2(graph.recurrence), 2.2),
         shown=shown,
         emphasis=emphasis,
-        lit=lit[:MOST_LIT],
+        lit=lit[:_MOST_LIT],
         leaders=leaders,
         standing=rank_within(graph.cluster[leaders]),
         populations=np.bincount(graph.cluster[leaders], minlength=len(graph.cluster_names)),
         has_evidence=has_evidence,
+        enlarged=_under_study(graph, lens, emphasis, shown & ~leads),
         local_edges=graph.edges[visible & (graph.anchor[source] == graph.anchor[target])],
         family_edges=graph.edges[visible & family],
         lit_edges=graph.edges[(emphasis[source] > 0) & (emphasis[target] > 0)],
@@ -128,6 +134,20 @@ def island_shores(centres: Floats, radii: Floats, corners: int) -> Floats:
     angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(corners)])
     return np.asarray(centres[:, None] + radii[:, None, None] * circle)
+
+
+def _under_study(graph: Graph, lens: Lens, emphasis: Rows, evidence: Mask) -> Rows:
+    """That of the focus or the path, else of the selection, while it belongs to few lessons."""
+    for wanted in (
+        evidence & bool(lens.focus),
+        (emphasis > 0) & bool(lens.path),
+        emphasis == Emphasis.SELECTED,
+    ):
+        anchors = np.unique(graph.anchor[wanted])
+        if 0 < len(anchors) <= _MOST_ENLARGED:
+            studied = evidence & (emphasis > 0) if lens.path else evidence
+            return np.flatnonzero(studied & np.isin(graph.anchor, anchors))
+    return np.empty(0, dtype=np.intp)
 
 
 def _emphasis(graph: Graph, lens: Lens, spotlight: Spotlight) -> Rows:

@@ -10,20 +10,20 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
 
 from afterwit_desktop.graph.colours import ColourBy
-from afterwit_desktop.graph.filters import FilterButton
 from afterwit_desktop.graph.graph_view import GraphView
+from afterwit_desktop.graph.header import GraphHeader
 from afterwit_desktop.graph.lens import Lens, Spotlight, titled
 from afterwit_desktop.graph.lens_bar import DEPTHS, LensBar
 from afterwit_desktop.graph.outline import LIT, Outline
+from afterwit_desktop.graph.path_finder import PathFinder
 from afterwit_desktop.graph.saving import save_picture
 from afterwit_desktop.graph.scene import Scene
 from afterwit_desktop.graph.selection_card import SelectionCard
 from afterwit_desktop.graph.timeline import Timeline
-from afterwit_desktop.graph.traversal import shortest_path
 from afterwit_desktop.session import Session
-from afterwit_desktop.widgets.controls import Button, Choice, IconButton, Segmented, TextField
+from afterwit_desktop.widgets.controls import Button, IconButton, TextField
 from afterwit_desktop.widgets.layout import Divider, boxed, column
-from afterwit_desktop.widgets.surfaces import Banner, EmptyState, PageHeader
+from afterwit_desktop.widgets.surfaces import EmptyState
 from afterwit_desktop.widgets.wording import one_line, plural
 
 type Aim = Callable[[Scene], object]
@@ -33,14 +33,13 @@ class GraphScreen(GraphView):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._aim: Aim | None = None
-        self._path_start = ""
+        self._paths = PathFinder(session, self.canvas)
         self._found: tuple[str, ...] | None = None
         self._shortcuts = self._make_shortcuts()
         self._build()
         self._connect()
-        self.colour_by.set_value(str(session.settings.value("graph/colour", "")))
-        self.dimensions.set_value(str(session.settings.value("graph/dimensions", "")))
-        self._explain_mode()
+        self.lens = Lens(colour_by=ColourBy(self.header.colour_by.value()))
+        self.header.explain_mode()
 
     def navigate(self, argument: str) -> None:
         """Fly to a record, or with no argument to what another screen has highlighted."""
@@ -60,16 +59,8 @@ class GraphScreen(GraphView):
         graph = scene.graph
         self.pages.setCurrentIndex(0 if len(graph) else 1)
         if before is None or before.graph is not graph:
-            self.filters.graph = graph
             self.timeline.set_times(graph.created[graph.is_anchor()])
-        shown, clusters = (
-            int(scene.shown.sum()),
-            plural(np.count_nonzero(scene.populations), "cluster"),
-        )
-        of = f"{shown:,} of " if shown < len(graph) else ""
-        self.header.subtitle.setText(
-            f"{of}{plural(len(graph), 'node')} in {clusters}" * bool(len(graph))
-        )
+        self.header.show_scene(scene)
         self.outline.show_scene(scene)
         self.card.show_scene(scene)
         self._describe_lens(scene)
@@ -85,15 +76,8 @@ class GraphScreen(GraphView):
         return menu
 
     def _build(self) -> None:
-        self.filters = FilterButton()
-        self.colour_by = Choice("Colour by", {by.value: f"Colour by {by}" for by in ColourBy})
-        self.dimensions = Segmented("Dimensions", {"3d": "3D", "2d": "2D"})
-        fit = IconButton("expand", "Show all (Home)", self.canvas.show_all)
-        save = IconButton("image", "Save a picture… (Ctrl+S)", self._save)
-        self.header = PageHeader(
-            "Graph", "", self.filters, self.colour_by, self.dimensions, fit, save
-        )
-        self.mode_notice = Banner()
+        self.header = GraphHeader(self.session, self.canvas, self._save)
+        self.filters = self.header.filters
         self.timeline = Timeline()
         self.lens_bar = LensBar(
             {
@@ -114,7 +98,7 @@ class GraphScreen(GraphView):
             IconButton("more", "More actions", self._show_more),
         )
         self.card.hide()
-        notices = column(self.banner, self.mode_notice, margins=(12, 0))
+        notices = column(self.banner, self.header.mode_notice, margins=(12, 0))
         parts = (self.lens_bar, notices, self.canvas, Divider(), self.timeline)
         side = boxed(
             column(
@@ -141,21 +125,19 @@ class GraphScreen(GraphView):
     def _connect(self) -> None:
         self.filters.changed.connect(lambda: self._change(only=self.filters.only))
         self.timeline.moved.connect(lambda: self._change(until=self.timeline.until))
-        self.colour_by.chosen.connect(self._colour)
-        self.dimensions.chosen.connect(self._set_dimensions)
+        self.header.colour_by.chosen.connect(lambda by: self._change(colour_by=ColourBy(by)))
         self.lens_bar.depth.set_value(str(self.lens.depth))
         self.lens_bar.depth.chosen.connect(
             lambda depth: self._change(self._show_lit, depth=int(depth))
         )
         self.finder.textChanged.connect(self._find)
         self.finder.returnPressed.connect(self.outline.list.setFocus)
-        self.canvas.mode_changed.connect(self._explain_mode)
         self.canvas.cluster_opened.connect(self.outline.show_level)
         self.outline.cluster_chosen.connect(self._show_cluster)
         self.outline.left_cluster.connect(self.canvas.show_all)
         self.outline.record_chosen.connect(lambda: self._change(self._follow_list))
         self.outline.list.menu_requested.connect(lambda _, position: self.show_menu(position))
-        self.session.selection.changed.connect(self._finish_path)
+        self._paths.found.connect(self._show_path)
 
     def _make_shortcuts(self) -> list[QAction]:
         """The first four are also in the context menu."""
@@ -191,7 +173,7 @@ class GraphScreen(GraphView):
             {
                 "filters": self.filters.summary(),
                 "hits": f"{hits:,} highlighted" if hits or self._found is not None else "",
-                "path": "Select the path's other end" if self._path_start else path,
+                "path": "Select the path's other end" if self._paths.is_waiting else path,
                 "focus": f"Focus: {one_line(graph.titles[focus[0]], 40)}" if len(focus) else "",
             }
         )
@@ -235,31 +217,8 @@ class GraphScreen(GraphView):
             self.lens_bar.depth.set_value(str(self.lens.depth + by))
 
     def _path(self) -> None:
-        """Between two selected records, or from the one to whichever is selected next."""
-        if ids := self.session.selection.ids:
-            self._path_start = ids[0]
-            self._change(path=(), focus=())
-            self._finish_path()
-
-    def _finish_path(self) -> None:
-        ids, scene = self.session.selection.ids, self.canvas.scene
-        if (
-            not (self._path_start and ids and scene and self.isVisible())
-            or ids[-1] == self._path_start
-        ):
-            return
-        graph, ends = scene.graph, scene.graph.rows([self._path_start, ids[-1]]).tolist()
-        self._path_start = ""
-        self.session.read(
-            self,
-            lambda _: (
-                tuple(graph.ids[row] for row in shortest_path(graph, *ends))
-                if len(ends) == 2
-                else ()
-            ),
-            self._show_path,
-            key="path",
-        )
+        self._paths.begin()
+        self._change(path=(), focus=())
 
     def _show_path(self, path: tuple[str, ...]) -> None:
         if not path:
@@ -284,20 +243,20 @@ class GraphScreen(GraphView):
         self.session.highlight.set(())
 
     def _clear_path(self) -> None:
-        self._path_start = ""
+        self._paths.cancel()
         self._change(path=())
 
     def _clear_focus(self) -> None:
         self._change(self._show_selection, focus=())
 
     def _clear_lens(self) -> None:
-        self._path_start = ""
+        self._paths.cancel()
         self.lens = Lens(colour_by=self.lens.colour_by, depth=self.lens.depth)
         self.filters.clear()
         self.timeline.reset()
 
     def _step_back(self) -> None:
-        if self.lens.path or self._path_start:
+        if self.lens.path or self._paths.is_waiting:
             self._clear_path()
         elif self.lens.focus:
             self._clear_focus()
@@ -307,21 +266,6 @@ class GraphScreen(GraphView):
             self._clear_hits()
         else:
             self.outline.leave()
-
-    def _colour(self, by: str) -> None:
-        self.session.settings.setValue("graph/colour", by)
-        self._change(colour_by=ColourBy(by))
-
-    def _set_dimensions(self, dimensions: str) -> None:
-        if not self.canvas.problem:
-            self.session.settings.setValue("graph/dimensions", dimensions)
-            self.canvas.set_flat(dimensions == "2d")
-
-    def _explain_mode(self) -> None:
-        if self.canvas.problem:
-            self.mode_notice.say(f"The graph is shown in 2D. {self.canvas.problem}", "warning")
-            self.dimensions.set_value("2d")
-            self.dimensions.setEnabled(False)
 
     def _show_more(self) -> None:
         self.show_menu(self.card.mapToGlobal(self.card.rect().center()))

@@ -20,7 +20,7 @@ from vtkmodules.vtkRenderingCore import (
     vtkRenderer,
 )
 
-from afterwit.api.insights import Floats
+from afterwit.api.insights import Floats, Mask
 from afterwit_desktop.graph.camera import VIEW_ANGLE, Camera
 from afterwit_desktop.graph.picture import Picture
 
@@ -36,7 +36,7 @@ ambientColor = ambientColor * (0.78 + 0.24 * light) + 0.16 * shine;
 
 
 class Stage:
-    """An off-screen plotter with one actor each for islands, lines and nodes."""
+    """An off-screen plotter with four actors: islands, lines, dimmed nodes and vivid ones."""
 
     def __init__(self) -> None:
         self._plotter = pv.Plotter(off_screen=True, lighting="none", window_size=[64, 64])
@@ -44,11 +44,6 @@ class Stage:
         if not self._window.SupportsOpenGL():
             raise SystemExit(1)
         self._window.SetMultiSamples(0)
-        balls = vtkPointGaussianMapper()
-        balls.SetSplatShaderCode(_BALL_SHADER)
-        balls.SetScaleArray("radius")
-        balls.SetBoundScale(1.0)
-        balls.EmissiveOff()
         self._ground = self._plotter.renderer
         # Splats are flat, so edges would cut into them. On a layer of their own they hide them.
         self._above = vtkRenderer()
@@ -60,12 +55,14 @@ class Stage:
         self._window.AddRenderer(self._above)
         self._islands = _add_actor(self._ground, vtkPolyDataMapper())
         self._lines = _add_actor(self._ground, vtkPolyDataMapper())
-        self._nodes = _add_actor(self._above, balls)
+        self._dimmed = _add_actor(self._ground, _ball_mapper())
+        self._vivid = _add_actor(self._above, _ball_mapper())
 
     def show(self, picture: Picture) -> None:
         _fill(self._islands, _islands(picture))
         _fill(self._lines, _lines(picture))
-        _fill(self._nodes, _nodes(picture))
+        _fill(self._dimmed, _nodes(picture, ~picture.vivid))
+        _fill(self._vivid, _nodes(picture, picture.vivid))
         self._ground.SetBackground(*picture.background / 255)
         self._ground.SetBackgroundAlpha(1)
 
@@ -93,6 +90,15 @@ class Stage:
         return np.asarray(vtk_to_numpy(pixels)).reshape(height, width, 4)[::-1]
 
 
+def _ball_mapper() -> vtkPointGaussianMapper:
+    mapper = vtkPointGaussianMapper()
+    mapper.SetSplatShaderCode(_BALL_SHADER)
+    mapper.SetScaleArray("radius")
+    mapper.SetBoundScale(1.0)
+    mapper.EmissiveOff()
+    return mapper
+
+
 def _add_actor(renderer: vtkRenderer, mapper: vtkPolyDataMapper) -> vtkActor:
     mapper.SetColorModeToDirectScalars()
     actor = vtkActor()
@@ -112,11 +118,11 @@ def _fill(actor: vtkActor, mesh: pv.PolyData | None) -> None:
         actor.GetMapper().SetInputDataObject(mesh)
 
 
-def _nodes(picture: Picture) -> pv.PolyData | None:
-    if not len(picture.points):
+def _nodes(picture: Picture, wanted: Mask) -> pv.PolyData | None:
+    if not wanted.any():
         return None
-    mesh = _coloured(picture.points, picture.colours)
-    radii = picture.radii / np.maximum(picture.scales, 1e-6)
+    mesh = _coloured(picture.points[wanted], picture.colours[wanted])
+    radii = picture.radii[wanted] / np.maximum(picture.scales[wanted], 1e-6)
     mesh.point_data.set_array(radii.astype(np.float32), "radius")
     return mesh
 

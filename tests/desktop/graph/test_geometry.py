@@ -124,6 +124,14 @@ def test_selecting_evidence_lights_its_chain_and_no_other_lesson(graph):
     assert [row for row in scene.lit if graph.kind[row] == "lesson"] == [graph.anchor[outcome]]
 
 
+def test_a_selected_chain_can_be_told_apart_even_from_afar(graph):
+    lesson = first(graph, "lesson")
+    picture = view(scene_of(graph, (graph.ids[lesson],)))
+    chain = picture.pixels[graph.anchor[picture.rows] == lesson]
+    assert len(chain) >= 9
+    assert min(np.linalg.norm(a - b) for a, b in combinations(chain, 2)) > 8
+
+
 def test_a_parent_is_lit_and_framed_with_its_children(graph):
     family = graph.edges[graph.relation.among("GENERALIZES")]
     parent = family[0, 0]

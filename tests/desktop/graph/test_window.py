@@ -149,7 +149,7 @@ def test_the_keyboard_turns_and_zooms_the_camera(desk, screen):
 def test_filters_colours_and_the_time_slider_change_the_picture(desk, screen, qtbot):
     screen.filters.menu().aboutToShow.emit()
     next(a for a in screen.filters.menus["Type"].actions() if "Failure" in a.text()).trigger()
-    screen.colour_by.set_value("recurrence")
+    screen.header.colour_by.set_value("recurrence")
     desk.settle()
     frame = screen.canvas.frame
     assert {frame.scene.graph.kind[row] for row in frame.picture.rows} == {"failure"}
