@@ -16,6 +16,8 @@ WORDS = "words"
 class Formula(Struct, frozen=True):
     bias: float
     weights: dict[str, float]
+    behind: float
+    """The log odds lost for each that a record is behind the best of its kind."""
     threshold: float
 
     def log_odds(self, signals: Mapping[str, float]) -> float:

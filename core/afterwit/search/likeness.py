@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afterwit.search.models.encoder import Encoder, Vectors, unit
+from afterwit.search.models.encoder import STYLES, Encoder, Vectors, unit
 from afterwit.search.passages import LESSON_VIEWS
 from afterwit.search.signals import Signals
 
 # Lessons this alike say one thing twice, and are no evidence against each other.
 _SAME_THING = 0.75
+_STYLE_SHARPNESS = 12
 
 
 def lesson_likeness(encoder: Encoder, query: Vectors, views: Sequence[Vectors]) -> list[Signals]:
@@ -20,10 +21,14 @@ def lesson_likeness(encoder: Encoder, query: Vectors, views: Sequence[Vectors]) 
     floor = (encoder.centred(encoder.references) @ asked).max()
     is_rival = lessons[:, 0] @ lessons[:, 0].T < _SAME_THING
     rivals = np.where(is_rival, whole, floor).max(axis=1, initial=floor)
+    blended = unit(lessons.sum(axis=1)) @ asked
+    style = _style_of(encoder, asked)
     return [
         {f"meaning_{view}": cosine for view, cosine in zip(LESSON_VIEWS, row, strict=True)}
-        | {"meaning_lead": lead}
-        for row, lead in zip(cosines.tolist(), (whole - rivals).tolist(), strict=True)
+        | {"meaning_lead": lead, "meaning_blended": blend, "stock_likeness": float(floor), **style}
+        for row, lead, blend in zip(
+            cosines.tolist(), (whole - rivals).tolist(), blended.tolist(), strict=True
+        )
     ]
 
 
@@ -37,3 +42,13 @@ def failure_likeness(
         {"meaning_whole": one, "meaning_blended": other}
         for one, other in zip(whole.tolist(), blended.tolist(), strict=True)
     ]
+
+
+def _style_of(encoder: Encoder, asked: Vectors) -> Signals:
+    """Any two error messages are alike, so a query that sounds like one has to fit better."""
+    cosines = encoder.styles @ asked
+    shares = np.exp(cosines * _STYLE_SHARPNESS)
+    return {
+        "sounds_like_error": float(cosines[STYLES.index("error")]),
+        "sounds_like_symptom": float(shares[STYLES.index("symptom")] / shares.sum()),
+    }

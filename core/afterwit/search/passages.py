@@ -5,8 +5,7 @@ import re
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.search.errors import error_lines, looks_like_error, message_lines, without_particulars
 
-LESSON_VIEWS = ("whole", "error", "cause", "rule", "title", "component")
-FAILURE_VIEWS = ("whole", "title")
+LESSON_VIEWS = ("whole", "error", "cause", "rule", "title", "verification")
 SEARCHED_CHARACTERS = 30_000
 """Of each field."""
 _PASSAGE_CHARACTERS = 1200
@@ -38,7 +37,7 @@ def query_passage(text: str) -> str:
 
 
 def views_of(record: Lesson | Failure) -> tuple[str, ...]:
-    """In the order of `LESSON_VIEWS` or `FAILURE_VIEWS`. A missing part takes the title's place."""
+    """A failure's whole and title, or a lesson's `LESSON_VIEWS`, with its title for any it lacks."""
     title = record.title[:_PASSAGE_CHARACTERS]
     if isinstance(record, Failure):
         return f"{title}\n{gist(_joined(record.error, record.description))}", title
@@ -48,7 +47,8 @@ def views_of(record: Lesson | Failure) -> tuple[str, ...]:
     told = f"{error[:400]} {record.cause[:400]} {advice[:500]} {record.applicability[:200]}"
     subject = f"{record.component}: {title}" if record.component else title
     whole = f"{subject}. {told.strip()} {gist(record.description)[:300]}".strip()
-    return whole, error or title, record.cause or title, advice or title, title, record.component
+    parts = (error, record.cause, advice, title, record.verification)
+    return whole, *(part or title for part in parts)
 
 
 def searched_text(record: Lesson | Failure) -> str:

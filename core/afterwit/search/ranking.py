@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from afterwit.model.records import Stored
-from afterwit.search.calibration import WORDS, formulas, probability
+from afterwit.search.calibration import WORDS, Formula, formulas, probability
 from afterwit.search.filtering import JOINED, Condition, admitted
 from afterwit.search.languages import is_foreign
 from afterwit.search.meaning import Meaning, embed_now
@@ -17,6 +17,7 @@ from afterwit.search.requests import Kind
 from afterwit.search.signals import Comparison, Signals
 from afterwit.search.word_index import KINDS
 from afterwit.search.word_search import WordSearch
+from afterwit.search.words import has_cjk
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
@@ -39,11 +40,20 @@ class Match:
     profile: str = WORDS
     nudges: dict[str, float] = field(default_factory=dict)
     """Log odds that the graph and time add, by their reason."""
+    behind: float = 0
+    """How far its `fit` is below the best of its kind; `best_first` sets it."""
+
+    @property
+    def formula(self) -> Formula:
+        return formulas()[self.profile][self.stored.kind]
+
+    @cached_property
+    def fit(self) -> float:
+        return self.formula.log_odds(self.signals)
 
     @property
     def log_odds(self) -> float:
-        formula = formulas()[self.profile][self.stored.kind]
-        return formula.log_odds(self.signals) + sum(self.nudges.values())
+        return self.fit - self.formula.behind * self.behind + sum(self.nudges.values())
 
     @property
     def relevance(self) -> float:
@@ -51,7 +61,7 @@ class Match:
 
     @property
     def threshold(self) -> float:
-        return formulas()[self.profile][self.stored.kind].threshold
+        return self.formula.threshold
 
 
 class Ranker:
@@ -94,7 +104,11 @@ class Ranker:
             likeness = self._likeness(index, query, kind, condition, rows, count)
             return index.encoder.model.profile, likeness
 
-        found = self.meaning_for(query, kind).using(add_meaning) if by_meaning else None
+        meaning = self.meaning_for(query, kind)
+        # To an English model, all Chinese, Japanese or Korean texts look alike.
+        if meaning is self._main and has_cjk(query.passage) and is_foreign(query.passage):
+            by_meaning = False
+        found = meaning.using(add_meaning) if by_meaning else None
         profile, likeness = found or (WORDS, {})
         records = self._store.at_rows(admitted(self._store, condition, {*rows, *likeness}))
         comparison = Comparison(query, rarity)
@@ -167,6 +181,11 @@ class Ranker:
 
 
 def best_first(matches: Sequence[Match]) -> list[Match]:
+    for kind in KINDS:
+        rivals = [match for match in matches if match.stored.kind == kind]
+        best = max((match.fit for match in rivals), default=0)
+        for match in rivals:
+            match.behind = best - match.fit
     return sorted(matches, key=lambda match: (-match.log_odds, -match.stored.row))
 
 

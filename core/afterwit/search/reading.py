@@ -10,7 +10,7 @@ from afterwit.model.nodes import Failure, Lesson
 from afterwit.search import errors
 from afterwit.search.passages import gist, query_passage, searched_text, without_boilerplate
 from afterwit.search.word_index import fingerprints_of
-from afterwit.search.words import terms
+from afterwit.search.words import names, terms
 
 MOST_CHARACTERS = 200_000
 """Of a longer query, the start and the end count."""
@@ -62,6 +62,10 @@ class Query:
     @cached_property
     def terms(self) -> list[str]:
         return self._terms_of(self.passage)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return names(self.passage)
 
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:

@@ -40,10 +40,12 @@ class Comparison:
             "shared_phrases": math.log1p(len(query.pairs & lesson.pairs)),
             "error_phrases": len(error_pairs) / (min(len(query.pairs), len(error)) + 2),
             "component": float(not lesson.component_terms.isdisjoint(query.counts)),
-            **self._errors(lesson),
+            "shared_name": float(bool(query.names & shared - lesson.component_terms)),
+            "other_name": float(bool(query.names - shared)),
+            "has_message": float(lesson.has_error_message),
         }
         pasted = {f"pasted_{name}": value * query.is_error for name, value in found.items()}
-        return found | pasted | {"pasted": float(query.is_error)}
+        return found | pasted | self._errors(lesson) | {"pasted": float(query.is_error)}
 
     def with_failure(self, failure: Document) -> Signals:
         counted, counts = self._counted, failure.counts

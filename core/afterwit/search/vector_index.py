@@ -22,7 +22,7 @@ from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 # Raise it when the tables or the views change. It is part of the file's name.
-FORMAT = 1
+FORMAT = 2
 FEW = 32
 """So many new records are embedded by the next query, without waiting for a build."""
 

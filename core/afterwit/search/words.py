@@ -17,6 +17,7 @@ _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _CJK_RUN = re.compile(f"([{_CJK}]+)")
 _WORD = re.compile(r"\d+(?:\.\d+)+|\w+(?:['’]t\b|\+\+|#(?!\w))?")
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^(?!ERROR|FATAL|WARN|FAIL)[A-Z]{5}")
 _LONGEST_WORD = 64
 _FUNCTION_WORDS = """
     a about after again all also am an and any are as at be because been before being both but by
@@ -62,6 +63,12 @@ def matching_words(text: str, wanted: Collection[str]) -> list[str]:
         elif shared:
             found[word] = None
     return list(found)
+
+
+def names(text: str) -> set[str]:
+    """The terms of words that only a program would spell so: snake_case, camelCase, CAPITALS."""
+    named = (terms_of_word(word) for word in words(text) if _NAME.search(word))
+    return {found[0] for found in named if found}
 
 
 def has_cjk(text: str) -> bool:

@@ -18,6 +18,8 @@ type Vectors = NDArray[np.float32]
 
 DIMENSIONS = 384
 MOST_TOKENS = 256
+STYLES = ("error", "symptom", "task")
+"""The ways of asking. `Encoder.styles` has a typical vector for each."""
 
 
 class Encoder:
@@ -38,6 +40,7 @@ class Encoder:
                 str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
             )
             self.references: Vectors = np.load(folder / "references.npy")
+            self.styles: Vectors = np.load(folder / "styles.npy")
         except Exception as error:  # both libraries raise plain Exceptions
             raise Failed(
                 f"The model in {folder} is damaged. Run `afterwit adapters install` to replace it."

@@ -5,7 +5,6 @@ import json
 import shutil
 import tempfile
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,9 @@ import numpy as np
 from afterwit.model.errors import Cancelled, Failed
 from afterwit.model.progress import Progress
 from afterwit.search.models.catalog import Model, download_folder, locate
-from afterwit.search.models.encoder import DIMENSIONS, Encoder
+from afterwit.search.models.encoder import DIMENSIONS, STYLES, Encoder, unit
 
+_HERE = Path(__file__).parent
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _STEPS = len(_FILES) + 1
 
@@ -76,6 +76,11 @@ def _install(model: Model, progress: Progress) -> None:
 
 def _add_references(model: Model, folder: Path) -> None:
     """Vectors of assorted texts, which show what this model makes of anything at all."""
-    texts = files(__package__).joinpath("references.txt").read_text("utf-8").splitlines()
-    np.save(folder / "references.npy", np.zeros((1, DIMENSIONS), np.float32))
+    texts = _HERE.joinpath("references.txt").read_text("utf-8").splitlines()
+    styles = json.loads(_HERE.joinpath("styles.json").read_bytes())
+    for name in ("references", "styles"):  # an encoder loads them, so it starts with blanks
+        np.save(folder / f"{name}.npy", np.zeros((1, DIMENSIONS), np.float32))
     np.save(folder / "references.npy", Encoder(model, folder).encode(texts))
+    encoder = Encoder(model, folder)
+    typical = [encoder.centred(encoder.encode(styles[style])).mean(axis=0) for style in STYLES]
+    np.save(folder / "styles.npy", unit(np.array(typical)))
