@@ -49,7 +49,7 @@ def edit(
     """Change fields of one lesson or many.
 
     \b
-    afterwit lesson edit lesson_3f9a --rule "Build indexes concurrently." --version "postgresql >=12"
+    afterwit lesson edit lesson_3f9a --rule "Index concurrently." --version "postgresql >=12"
     """
     fields = given_fields(options)
     if not (fields or add or remove):

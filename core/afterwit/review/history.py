@@ -1,6 +1,5 @@
 """Who changed or decided what, and why."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -14,6 +13,7 @@ from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored, kind_of
 from afterwit.review.deciding import DONE, is_item_id
 from afterwit.review.diffs import FieldChange
+from afterwit.review.undone import undone_events
 from afterwit.store.store import Store
 
 _SHORTEST_PREFIX = 6
@@ -42,7 +42,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 def revisions(store: Store, stored: Stored[Any]) -> list[Entry]:
     steps = store.history(stored.id)
-    undone = _undone(steps)
+    undone = undone_events(steps)
     return [
         Entry(
             event=step.event,
@@ -107,19 +107,10 @@ def _decision(store: Store, event_id: str) -> Entry | None:
         by=store.name_of(step.author),
         action=step.action,
         reason=step.reason,
-        is_undone=event_id in _undone(steps),
-        can_undo=event_id not in _undone(steps) and may_decide(store.standing(step.scope)),
+        is_undone=event_id in undone_events(steps),
+        can_undo=event_id not in undone_events(steps) and may_decide(store.standing(step.scope)),
         lessons={key: named[key].record.title if key in named else "" for key in ids},
     )
-
-
-def _undone(steps: Sequence[Revision]) -> set[str]:
-    """An undo that was itself undone does not count."""
-    undone: set[str] = set()
-    for step in reversed(steps):
-        if step.undoes and step.event not in undone:
-            undone.add(step.undoes)
-    return undone
 
 
 def _changes(step: Revision) -> tuple[FieldChange, ...]:

@@ -145,7 +145,8 @@ def _owned(store: Store, doomed: Collection[str]) -> Iterator[str]:
             yield candidate
     each = EACH.replace("?", "?1")
     rows = store.database.query(
-        "SELECT id FROM records WHERE kind IN ('capture', 'repair', 'report', 'feedback', 'ruling') "
+        "SELECT id FROM records "
+        "WHERE kind IN ('capture', 'repair', 'report', 'feedback', 'ruling') "
         f"AND (body ->> 'lesson' IN {each} OR body ->> 'failure' IN {each} OR EXISTS "
         f"(SELECT 1 FROM json_each(body, '$.lessons') AS named WHERE named.value IN {each}))",
         [listed(doomed)],

@@ -177,6 +177,7 @@ class Review(Curation):
                 raise Refused("It is shared, so only a reviewer or lead may purge it. Ask one to.")
             store.purge(plan.ids)
         self._latest = None
+        self._catalogue.forget()
         store.finish_purges()
         return Purged(
             ids=plan.ids,

@@ -11,7 +11,7 @@ from afterwit.review.proposals.neighbours import Indexes, Vectors, unit
 from afterwit.review.proposals.wording import MAX_TERMS, terms_of
 
 # Rarer words match only themselves, which bounds the cost of embedding and the table's size.
-_EMBEDDED_WORDS = 3_000
+_EMBEDDED_WORDS = 2_000
 _UNRELATED_BELOW = 0.15
 # Imagined further lessons, so that a small store does not take every shared word for common.
 _SMOOTHING = 20

@@ -28,6 +28,8 @@ _COMPARE_ALL_UP_TO = 1_000
 _FEW_NEW = 50
 _HITS = 30
 _BACKGROUND = 500
+# Reading a queue embeds this many lessons at most. More wait until the index is built.
+_MOST_TO_EMBED = 200
 
 
 class _Saved(Struct, kw_only=True):
@@ -45,6 +47,7 @@ class Catalogue:
         self._store = store
         self._finder = finder
         self._path = store.home.cache / "lesson-links.json"
+        self._words_path = store.home.cache / "word-vectors.msgpack"
         self._lock = threading.Lock()
         self._saved: _Saved | None = None
 
@@ -54,11 +57,18 @@ class Catalogue:
             saved = self._saved or self._load()
             if afresh or saved.model != model:
                 saved = _Saved(model=model)
-            self._saved = self._caught_up(saved, progress)
+            self._saved = self._caught_up(saved, progress, may_postpone=not afresh)
             if self._saved.links is not saved.links:
                 with contextlib.suppress(Failed):  # a full disk must not close the queues
                     write_private(self._path, msgspec.json.encode(self._saved))
             return self._saved.links
+
+    def forget(self) -> None:
+        """After a purge: not even a checksum or a word's vector stays."""
+        with self._lock:
+            self._saved = None
+            self._path.unlink(missing_ok=True)
+            self._words_path.unlink(missing_ok=True)
 
     @property
     def model(self) -> str:
@@ -72,9 +82,12 @@ class Catalogue:
                 return saved
         return _Saved()
 
-    def _caught_up(self, saved: _Saved, progress: Progress) -> _Saved:
+    def _caught_up(self, saved: _Saved, progress: Progress, *, may_postpone: bool) -> _Saved:
         feed = self._store.changes_since(saved.cursor)
         touched = {record_id for record_id in feed.rows if kind_of(record_id) == Lesson.kind}
+        is_flood = len(touched) > _MOST_TO_EMBED
+        if may_postpone and is_flood and self._finder.index_status().pending > _MOST_TO_EMBED:
+            return saved
         untouched = {} if feed.is_reset else saved.checksums
         checksums = {key: value for key, value in untouched.items() if key not in touched}
         lessons = self._lessons(touched)
@@ -119,4 +132,5 @@ class Catalogue:
         from afterwit.review.proposals.meaning import meaning_of
 
         ordered = dict(sorted(lessons.items()))
-        return compare(ordered, meaning_of(self._finder, list(ordered), progress), progress)
+        meaning = meaning_of(self._finder, list(ordered), self._words_path, progress)
+        return compare(ordered, meaning, progress)

@@ -20,14 +20,14 @@ from afterwit.review.proposals.wording import squeezed
 type Flags = NDArray[np.bool_]
 
 _CANDIDATES = 16
-_MEANING_WEIGHT = 0.3
+_MEANING_WEIGHT = 0.45
 _TECHNOLOGY_WEIGHT = 0.1
 # Without a model only equal words match, which scores about this much lower.
-_WORDS_ONLY_GAIN = 1.9
+_WORDS_ONLY_GAIN = 2.2
 
 # A pair must beat the usual score of its lessons' nearest others, unless it is plainly close.
 _USUAL_OF = 8
-_LEAST_USUAL = 0.21
+_LEAST_USUAL = 0.23
 _MARGIN = 0.02
 _PLAINLY_CLOSE = 0.6
 
@@ -38,7 +38,7 @@ _SAME_CAUSE_IN_WORDS = 0.4
 _SAME_LESSON = 0.88
 _SAME_LESSON_IN_WORDS = 0.8
 
-_SHARED_TERMS = 4
+_SHARED_TERMS = 6
 _BLOCK = 4_096
 
 

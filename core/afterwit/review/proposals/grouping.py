@@ -9,12 +9,14 @@ from afterwit.review.proposals.links import Link
 MAX_MEMBERS = 6
 """More do not fit side by side. A reviewer can add others, or add them to the parent later."""
 
-STRONG = 0.36
+STRONG = 0.39
 """Most links from this score up join lessons that the benchmark sets put in one group."""
 
 # The share of pairs between two groups that must be linked, so that groups do not form by chain.
 _COHESION = 0.6
 _COHESION_IF_STRONG = 0.5
+# A close group takes in no lesson that is much further off than its members are.
+_OF_THE_BEST = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ def group(links: Iterable[Link], apart: Collection[frozenset[str]] = ()) -> list
             continue
         across = [frozenset(pair) for pair in product(one.members, other.members)]
         joining = [by_pair[pair] for pair in across if pair in by_pair]
+        if any(link.score < _OF_THE_BEST * own.score for own in (*one.links, *other.links)):
+            continue
         needed = _COHESION_IF_STRONG if link.score >= STRONG else _COHESION
         if len(joining) < needed * len(across) or any(pair in apart for pair in across):
             continue

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import batched
+from pathlib import Path
 
 import numpy as np
 
-from afterwit.model.errors import Failed
 from afterwit.model.progress import Progress
 from afterwit.review.proposals.neighbours import Vectors
+from afterwit.review.proposals.word_vectors import embed_words
 from afterwit.search.service import Finder
 
 type Embed = Callable[[Sequence[str]], Vectors]
@@ -28,7 +30,9 @@ class Meaning:
     embed: Embed
 
 
-def meaning_of(finder: Finder, ids: Sequence[str], progress: Progress) -> Meaning | None:
+def meaning_of(
+    finder: Finder, ids: Sequence[str], words_file: Path, progress: Progress
+) -> Meaning | None:
     """None without a working model."""
     views: dict[str, list[Vectors]] = {view: [] for view in _VIEWS}
     for number, batch in enumerate(batched(ids, _BATCH)):
@@ -41,10 +45,5 @@ def meaning_of(finder: Finder, ids: Sequence[str], progress: Progress) -> Meanin
             by_id, missing = dict(zip(*found, strict=True)), np.zeros_like(found[1][0])
             parts.append(np.stack([by_id.get(key, missing) for key in batch]))
 
-    def embed(texts: Sequence[str]) -> Vectors:
-        if (vectors := finder.embed(texts)) is None:
-            raise Failed("The embedding model went missing. Run `afterwit adapters install`.")
-        return vectors
-
     rules, causes, errors, components = (np.concatenate(parts) for parts in views.values())
-    return Meaning(rules, causes, errors, components, embed)
+    return Meaning(rules, causes, errors, components, partial(embed_words, finder, words_file))

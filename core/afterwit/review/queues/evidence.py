@@ -22,6 +22,7 @@ from afterwit.review.items import (
 )
 from afterwit.review.lineage import is_live
 from afterwit.review.queues.desk import Desk, counted
+from afterwit.review.undone import standing_steps
 from afterwit.store.evidence import assess_lesson
 
 _KEEP = Choice("dismiss", "Keep it as it is")
@@ -81,7 +82,8 @@ def returned_failures(desk: Desk) -> Iterator[Item]:
         signs = [s for s in desk.unanswered(lesson.id, signs) if s.created_at > lesson.created_at]
         if not signs:
             continue
-        left_at = max(step.at for step in store.history(lesson.id) if "state" in step.after)
+        steps = standing_steps(store.history(lesson.id))
+        left_at = max((s.at for s in steps if "state" in s.after), default=lesson.updated_at)
         if since := [sign for sign in signs if sign.created_at > left_at]:
             left = "retired" if lesson.record.state == "retired" else "marked stale"
             yield Item(

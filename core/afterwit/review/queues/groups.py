@@ -1,5 +1,6 @@
 """Proposed generalizations, and duplicates."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 
 from afterwit.model.nodes import Lesson
@@ -9,13 +10,14 @@ from afterwit.review.lineage import is_live, is_parent, parent_among, top_of
 from afterwit.review.proposals.drafting import listed
 from afterwit.review.proposals.grouping import STRONG, Group, group
 from afterwit.review.proposals.links import Link, Relation
-from afterwit.review.proposals.wording import terms_of
+from afterwit.review.proposals.wording import FILLER, terms_of, tool_mentions
 from afterwit.review.queues.desk import Desk, scope_of
 
 type Lessons = Mapping[str, Stored[Lesson]]
 
 _LESSONS_A_PROPOSAL = 3
 _THEMES = 4
+_TITLE_CHARACTERS = 120
 _GENERALIZE = (Choice("generalize", "Approve"), Choice("dismiss", "Reject"), DEFER)
 _MERGE = (
     Choice("merge", "Keep one"),
@@ -26,7 +28,7 @@ _MERGE = (
 
 
 def generalizations(desk: Desk) -> Iterator[Item]:
-    """Strongest first. Groups form without regard to rulings, so none takes a rejected one's place."""
+    """Strongest first. Groups form without regard to rulings, so none replaces a rejected one."""
     lessons, links = _live_links(desk, "shared_rule")
     apart = {frozenset((x.first, x.second)) for x in desk.links if x.relation != "shared_rule"}
     # A parent made of private and shared lessons would publish the private ones' text.
@@ -44,7 +46,7 @@ def generalizations(desk: Desk) -> Iterator[Item]:
         yield Item(
             id=item_id("group", subject, members),
             queue="generalization",
-            title=listed(themes[:3]).capitalize() or members[0].record.title,
+            title=_plainest_rule(members),
             why=_why_together(found, members, themes),
             lessons=members,
             choices=_GENERALIZE,
@@ -100,6 +102,13 @@ def _best_first(lesson: Stored[Lesson]) -> tuple[bool, bool, bool, float, str]:
     return (*weaknesses, lesson.created_at, lesson.id)
 
 
+def _plainest_rule(members: tuple[Stored[Lesson], ...]) -> str:
+    if parent := parent_among(members):
+        return parent.record.title
+    rules = [(tool_mentions(m.record.rule, m.record), m.record.rule) for m in members]
+    return textwrap.shorten(min(rules)[1], _TITLE_CHARACTERS) or members[0].record.title
+
+
 def _themes(found: Group, lessons: Lessons) -> tuple[str, ...]:
     """The most telling shared words; those that most members have come first."""
     terms = {key: terms_of(lessons[key].record) for key in found.members}
@@ -109,7 +118,8 @@ def _themes(found: Group, lessons: Lessons) -> tuple[str, ...]:
         for position in link.terms:
             if position < len(own):
                 stem, (word, _) = own[position]
-                words.setdefault(stem, word)
+                if word not in FILLER:
+                    words.setdefault(stem, word)
     ranked = sorted(words, key=lambda stem: -sum(stem in each for each in terms.values()))
     return tuple(words[stem] for stem in ranked[:_THEMES])
 

@@ -15,6 +15,7 @@ from afterwit.review.items import (
     subject_of,
 )
 from afterwit.review.queues.desk import DAY, Desk, counted, time_of
+from afterwit.review.undone import standing_steps
 
 SHELF_LIFE = 365 * DAY
 
@@ -65,7 +66,6 @@ def _last_vouched_for(desk: Desk, lesson: Stored[Lesson]) -> float:
         if edge == "SUPPORTED_BY" or evidence.created_at > member.created_at
     ]
     if lesson.updated_at > lesson.created_at:
-        history = store.history(lesson.id)
-        approvals = (s for s in history if s.after.get("state") == "approved" and s.is_decision)
-        times += [step.at for step in approvals if not step.undoes]
+        steps = standing_steps(store.history(lesson.id))
+        times += [s.at for s in steps if s.is_decision and s.after.get("state") == "approved"]
     return max([time_of(lesson), *times])

@@ -1,0 +1,82 @@
+"""A record's revisions, and the team's decisions: a list, and the one that is selected."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from PySide6.QtWidgets import QWidget
+
+from afterwit.api.review import Entry, Review
+from afterwit_desktop.record.listing import RecordList
+from afterwit_desktop.record.sections import section
+from afterwit_desktop.review.diff_view import diff_sections
+from afterwit_desktop.review.queues import entry_row
+from afterwit_desktop.review.receipts import apply
+from afterwit_desktop.session import Session
+from afterwit_desktop.view import View
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.dialogs import Dialog
+from afterwit_desktop.widgets.labels import Label
+from afterwit_desktop.widgets.layout import Divider, ScrollPage, row
+from afterwit_desktop.widgets.rows import Row, RowList
+from afterwit_desktop.widgets.surfaces import EmptyState
+
+LIST_WIDTH = 320
+
+
+class HistoryView(View):
+    def __init__(self, session: Session, name: str, read: Callable[[Review], list[Entry]]) -> None:
+        super().__init__(session)
+        self._read = read
+        self._entries: dict[str, Entry] = {}
+        self.rows = RowList(name)
+        self.rows.setFixedWidth(LIST_WIDTH)
+        self.rows.selected.connect(self._show_selected)
+        self._page = ScrollPage()
+        self.setFocusProxy(self.rows)
+        self.setLayout(row(self.rows, Divider(vertical=True), self._page, spacing=0))
+
+    def refresh(self) -> None:
+        read = self._read
+        self.session.read(self, lambda memory: read(memory.review), self._show)
+
+    def undo_selected(self) -> None:
+        for event in self.rows.selected_ids():
+            apply(self.session, lambda review, event=event: review.undo(event))
+
+    def _show(self, entries: list[Entry]) -> None:
+        self._entries = {entry.event: entry for entry in entries}
+        self.rows.set_rows([entry_row(entry) for entry in entries])
+        self.rows.select(self.rows.selected_ids() or list(self._entries)[:1])
+        self._show_selected()
+
+    def _show_selected(self) -> None:
+        if selected := self.rows.selected_ids():
+            self._page.replace(*self._parts(self._entries[selected[0]]))
+        else:
+            hint = "Who decided what, and why, is listed here."
+            self._page.replace(EmptyState("history", "No decisions yet", hint))
+
+    def _parts(self, entry: Entry) -> Iterator[QWidget]:
+        when = datetime.fromtimestamp(entry.at).strftime("%Y-%m-%d %H:%M")
+        yield Label(entry.summary, "heading", wrap=True, selectable=True)
+        yield Label(f"{entry.by} · {when}" + " · undone since" * entry.is_undone, "muted")
+        if entry.reason:
+            yield section("Reason", Label(entry.reason, wrap=True, selectable=True))
+        yield from diff_sections(entry.changes)
+        if rows := [
+            Row(key, title, icon="lesson") for key, title in entry.lessons.items() if title
+        ]:
+            yield section("Lessons", RecordList(self.session, "Lessons", rows, lines=1))
+        if entry.can_undo:
+            yield Button(
+                "Redo" if entry.action == "undo" else "Undo this", self.undo_selected, icon="undo"
+            )
+
+
+def show_history(session: Session, record_id: str) -> None:
+    dialog = Dialog(session.window, "History", width=860)
+    view = HistoryView(session, "Revisions", lambda review: review.revisions(record_id))
+    view.setMinimumHeight(420)
+    dialog.body.addWidget(view)
+    dialog.cancel_button.setText("Close")
+    dialog.open()

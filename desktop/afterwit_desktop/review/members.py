@@ -1,0 +1,99 @@
+"""Lessons side by side, each field on one line across."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QGridLayout, QRadioButton, QWidget
+
+from afterwit.api.records import Lesson, Stored
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.controls import IconButton
+from afterwit_desktop.widgets.labels import ElidedLabel, Label
+from afterwit_desktop.widgets.layout import boxed, clear, column, row
+from afterwit_desktop.widgets.surfaces import Card
+from afterwit_desktop.widgets.wording import one_line
+
+_ACROSS = 3
+_FIELDS = {"cause": "Cause", "rule": "Rule"}
+
+
+class Members(QWidget):
+    """Each has a box that keeps it in, or with `keep_one` a button that keeps only it."""
+
+    changed = Signal()
+
+    def __init__(
+        self, session: Session, lessons: Sequence[Stored[Lesson]], *, keep_one: bool
+    ) -> None:
+        super().__init__()
+        self._session, self._keep_one = session, keep_one
+        self.lessons = list(lessons)
+        self._boxes: list[QAbstractButton] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(0)
+        self._lay_out({lesson.id for lesson in (lessons[:1] if keep_one else lessons)})
+
+    @property
+    def chosen(self) -> list[Stored[Lesson]]:
+        pairs = zip(self.lessons, self._boxes, strict=True)
+        return [lesson for lesson, box in pairs if box.isChecked()]
+
+    def toggle(self, position: int) -> None:
+        if position < len(self._boxes):
+            self._boxes[position].click()
+
+    def add(self, lesson: Stored[Lesson]) -> None:
+        chosen = {each.id for each in [*self.chosen, lesson]}
+        self.lessons.append(lesson)
+        self._lay_out(chosen)
+        self.changed.emit()
+
+    def _lay_out(self, chosen: set[str]) -> None:
+        clear(self._grid)
+        self._boxes = []
+        across = 2 if len(self.lessons) == 4 else min(_ACROSS, len(self.lessons))
+        self._grid.setHorizontalSpacing(8)
+        for at in range(_ACROSS):
+            self._grid.setColumnStretch(at, int(at < across))
+        for position, lesson in enumerate(self.lessons):
+            band, at = divmod(position, across)
+            cells = self._cells(position, lesson, lesson.id in chosen)
+            top = band * (len(cells) + 1)
+            # The card lies behind the cells, so that the same fields line up across the cards.
+            self._grid.addWidget(Card(), top, at, len(cells), 1)
+            for line, cell in enumerate(cells):
+                self._grid.addWidget(cell, top + line, at, Qt.AlignmentFlag.AlignTop)
+            self._grid.setRowMinimumHeight(top + len(cells), 8)
+
+    def _cells(self, position: int, lesson: Stored[Lesson], is_chosen: bool) -> list[QWidget]:
+        record = lesson.record
+        box = (QRadioButton if self._keep_one else QCheckBox)(str(position + 1))
+        box.setAccessibleName(f"Keep {record.title}")
+        box.setToolTip(f"Keep it, or not: press {position + 1}")
+        box.setChecked(is_chosen)
+        box.clicked.connect(partial(self._clicked, box))
+        self._boxes.append(box)
+        about = (record.component, record.state, "shared" if lesson.scope == "team" else "")
+        facts = ElidedLabel(" · ".join(filter(None, about)), "caption")
+        opener = IconButton(
+            "expand", "Open the lesson", partial(self._session.open_record, lesson.id)
+        )
+        title = Label(one_line(record.title), "strong", wrap=True, selectable=True)
+        head = column(
+            row(box, facts, opener, spacing=4, grow=facts), title, spacing=2, margins=(12, 6, 8, 6)
+        )
+        cells = [boxed(head)]
+        for name, heading in _FIELDS.items():
+            text = Label(one_line(getattr(record, name), 600) or "—", wrap=True, selectable=True)
+            cells.append(
+                boxed(column(Label(heading, "section"), text, spacing=3, margins=(12, 2, 12, 10)))
+            )
+        return cells
+
+    def _clicked(self, clicked: QAbstractButton) -> None:
+        if self._keep_one:
+            for box in self._boxes:
+                box.setChecked(box is clicked)
+        self.changed.emit()

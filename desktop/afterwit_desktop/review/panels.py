@@ -1,0 +1,54 @@
+"""What review adds to a lesson's page."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from afterwit.api.records import Details
+from afterwit_desktop.record.sections import section
+from afterwit_desktop.review.receipts import apply
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.labels import Label
+from afterwit_desktop.widgets.layout import boxed, column, row
+from afterwit_desktop.widgets.surfaces import Banner
+from afterwit_desktop.widgets.wording import ago, one_line, plural
+
+_LEFT_RECALL = {"retired": "Retired", "stale": "Marked stale", "superseded": "Superseded"}
+
+
+def standing(session: Session, details: Details) -> QWidget | None:
+    """Why recall does not return this lesson as it reads here."""
+    lesson, banners = details.stored.record, []
+
+    def opener(text: str, record_id: str) -> list[Button]:
+        return [Button(text, partial(session.open_record, record_id), kind="link")] * bool(
+            record_id
+        )
+
+    if lesson.state in _LEFT_RECALL:
+        step = next(step for step in reversed(details.history) if "state" in step.after)
+        text = f"{_LEFT_RECALL[lesson.state]} by {details.names[step.author]} {ago(step.at)}"
+        text += f": {one_line(step.reason)}" if step.reason else "."
+        banners.append(Banner(text, "warning", *opener("Open its successor", lesson.successor)))
+    elif lesson.parent:
+        text = "Recall returns its parent, with these specifics."
+        banners.append(Banner(text, "neutral", *opener("Open the parent", lesson.parent)))
+    if details.held and session.navigation.place.view != "review":
+        review = Button("Review", partial(session.go, "review", "conflict"), kind="link")
+        banners.append(
+            Banner(f"Waiting for review: {plural(len(details.held), 'edit')}.", "accent", review)
+        )
+    return boxed(column(*banners)) if banners else None
+
+
+def exclusions(session: Session, details: Details) -> QWidget | None:
+    def lift(query: str) -> None:
+        apply(session, lambda review: review.lift_exclusion(details.stored.id, query))
+
+    lines = []
+    for query in details.stored.record.exclusions:
+        text = Label(one_line(query), wrap=True, selectable=True)
+        buttons = [Button("Allow again", partial(lift, query), kind="link")] * details.may_decide
+        lines.append(row(text, *buttons, grow=text))
+    return section("Stopped for queries like", *lines) if lines else None

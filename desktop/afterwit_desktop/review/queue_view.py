@@ -1,0 +1,167 @@
+"""One queue: its list, the selected item, and the decision on it."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from afterwit import AfterwitError
+from afterwit.api.review import Choice, Item, Receipt, Review
+from afterwit_desktop.review.decision_bar import (
+    APPROVE_KEY,
+    REJECT_KEY,
+    RUN_KEY,
+    DecisionBar,
+    choices_by_key,
+)
+from afterwit_desktop.review.form import EVERYTHING, REACH, LessonDialog, LessonForm
+from afterwit_desktop.review.history import LIST_WIDTH
+from afterwit_desktop.review.panes import LessonPane, Pane, SeveralPane
+from afterwit_desktop.review.proposal import ProposalPane
+from afterwit_desktop.review.queues import item_row
+from afterwit_desktop.review.receipts import announce
+from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.layout import Divider, column, row
+from afterwit_desktop.widgets.rows import RowList
+from afterwit_desktop.widgets.surfaces import EmptyState
+from afterwit_desktop.widgets.wording import plural
+
+_BULK_CHOICES = {APPROVE_KEY: "approve", REJECT_KEY: "reject", "D": "defer"}
+
+
+class QueueView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._items: dict[str, Item] = {}
+        self._pane: Pane | None = None
+        self._drafts: dict[str, ProposalPane] = {}  # edited proposals, kept while one looks around
+        self._is_deciding = False
+        self.rows = RowList("Open items", several=True)
+        self.rows.setFixedWidth(LIST_WIDTH)
+        self.rows.selected.connect(self._show_selected)
+        self.rows.opened.connect(self._open_lesson)
+        self._several = EmptyState("layers", "")
+        self._detail = QStackedWidget()
+        self._detail.addWidget(self._several)
+        self.bar = DecisionBar()
+        self.bar.pressed.connect(self.press)
+        self.bar.reason.returnPressed.connect(self.rows.setFocus)
+        right = column(self._detail, self.bar, spacing=0, grow=self._detail)
+        self.setLayout(row(self.rows, Divider(vertical=True), right, spacing=0, grow=right))
+        self.setFocusProxy(self.rows)
+
+    def show_items(self, items: Sequence[Item], wanted: str = "") -> None:
+        """Keeps the selection; when its item is gone, the one that took its place is selected."""
+        position = max(0, self.rows.currentIndex().row())
+        is_same_queue = any(item.id in self._items for item in items)
+        self._items = {item.id: item for item in items}
+        self.rows.set_rows([item_row(item) for item in items])
+        if wanted in self._items:
+            self.rows.select([wanted])
+            self.rows.scrollTo(self.rows.currentIndex())
+        elif items and not self.rows.selected_ids():
+            self.rows.select([items[min(position if is_same_queue else 0, len(items) - 1)].id])
+        self._show_selected()
+
+    def press(self, key: str) -> None:
+        items = self._selected()
+        if not items or self._is_deciding or (self._pane and self._pane.press(key)):
+            return
+        if key == RUN_KEY:
+            if runnable := self._runnable():
+                self._session.invoke("run", runnable)
+        elif len(items) > 1 and key in _BULK_CHOICES:
+            ids, reason = [item.id for item in items], self.bar.reason.text()
+            self._decide(ids, lambda r: r.decide_all(ids, _BULK_CHOICES[key], reason=reason))
+        elif self._pane and (choice := choices_by_key(items[0]).get(key)):
+            self._choose(self._pane, choice, is_suggested=key == APPROVE_KEY)
+
+    def highlight(self) -> None:
+        """The graph shows the lessons at hand."""
+        ids = [lesson.id for item in self._selected() for lesson in item.lessons]
+        self._session.highlight.set(self._pane.lesson_ids() if self._pane else ids)
+
+    def _selected(self) -> list[Item]:
+        return [self._items[key] for key in self.rows.selected_ids()]
+
+    def _runnable(self) -> list[str]:
+        lessons = {each.id: each for item in self._selected() for each in item.lessons}
+        return [key for key, lesson in lessons.items() if lesson.record.check]
+
+    def _open_lesson(self, item_id: str) -> None:
+        item = self._items[item_id]
+        self._session.open_record([*item.lessons, *item.evidence][0].id)
+
+    def _show_selected(self) -> None:
+        items = self._selected()
+        only = items[0] if len(items) == 1 else None
+        if (self._pane.item.id if self._pane else None) != (only.id if only else None):
+            self._replace_pane(only)
+        if only is None:
+            hint = "Decide them all at once; one undo takes it back." if items else ""
+            self._several.say(f"{plural(len(items), 'item')} selected", hint)
+        self.bar.setVisible(bool(items))
+        if items:
+            self.bar.offer(items, can_run=bool(self._runnable()))
+            self.highlight()
+
+    def _replace_pane(self, item: Item | None) -> None:
+        if isinstance(self._pane, ProposalPane) and self._pane.is_edited:
+            self._drafts[self._pane.item.id] = self._pane
+        elif self._pane:
+            self._drafts.pop(self._pane.item.id, None)
+            self._pane.deleteLater()
+        self.bar.reason.clear()
+        self._pane = item and (self._drafts.get(item.id) or _pane_for(self._session, item))
+        if self._pane and self._detail.indexOf(self._pane) < 0:
+            self._detail.addWidget(self._pane)
+        self._detail.setCurrentWidget(self._pane or self._several)
+
+    def _choose(self, pane: Pane, choice: Choice, *, is_suggested: bool) -> None:
+        item, reason = pane.item, self.bar.reason.text()
+        if item.may_decide and choice.name in ("narrow", "rewrite") and not is_suggested:
+            LessonDialog(
+                self._session,
+                choice.label,
+                LessonForm(
+                    REACH if choice.name == "narrow" else EVERYTHING, item.lessons[0].record
+                ),
+                lambda r, fields, why: r.decide(item.id, choice.name, reason=why, fields=fields),
+                text=item.why,
+                reason=reason,
+            ).open()
+            return
+        added = pane.additions(choice.name)
+        self._decide(
+            [item.id],
+            lambda review: review.decide(
+                item.id,
+                choice.name,
+                reason=reason,
+                fields=added.fields,
+                members=added.members,
+                drafted_by=added.drafted_by,
+            ),
+        )
+
+    def _decide(self, ids: list[str], decide: Callable[[Review], Receipt]) -> None:
+        def advance(receipt: Receipt) -> None:
+            self._is_deciding = False
+            announce(self._session, receipt)
+            self.show_items([item for item in self._items.values() if item.id not in ids])
+            self.rows.setFocus()
+
+        def explain(error: AfterwitError) -> None:
+            self._is_deciding = False
+            self._session.toast(str(error), "danger")
+
+        self._is_deciding = True
+        self._session.run(
+            "Deciding", lambda memory, _: decide(memory.review), advance, explain, owner=self
+        )
+
+
+def _pane_for(session: Session, item: Item) -> Pane:
+    if item.queue == "generalization":
+        return ProposalPane(session, item)
+    return SeveralPane(session, item) if len(item.lessons) > 1 else LessonPane(session, item)

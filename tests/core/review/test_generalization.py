@@ -1,0 +1,173 @@
+import pytest
+
+from afterwit import BadInput, Memory, Refused
+from afterwit.review.proposals import catalogue
+from tests.support.curating import LESSONS, add, add_all, ids_of, lesson, only, recalled, travel
+
+RULE = {
+    "title": "Every remote call needs a deadline",
+    "rule": "Give every network call a deadline.",
+}
+
+
+@pytest.fixture
+def pair(memory):
+    return add_all(memory, "http", "grpc")
+
+
+def test_a_shared_rule_is_proposed_and_look_alikes_stay_apart(memory):
+    ids = dict(zip(LESSONS, add_all(memory, *LESSONS), strict=True))
+
+    item = only(memory, "generalization")
+
+    assert ids_of(item) == {ids["http"], ids["grpc"], ids["smtp"]}
+    assert "timeout" in item.why and "gRPC" in item.why
+    assert all(LESSONS[name].rule in item.draft.rule for name in ("http", "grpc", "smtp"))
+    assert memory.review.items("duplicate") == []
+
+
+def test_unrelated_lessons_are_not_proposed(memory):
+    add_all(memory, "stacking", "yaml", "packet")
+    assert memory.review.items("generalization") == []
+
+
+def test_proposals_need_no_model(no_model, memory):
+    http, grpc, *_ = add_all(memory, "http", "grpc", "stacking", "packet", "idle")
+
+    assert ids_of(only(memory, "generalization")) == {http, grpc}
+    assert memory.review.propose_clusters().semantic is False
+
+
+def test_nothing_collapses_before_approval(memory, pair):
+    item = only(memory, "generalization")
+    before = memory.status().state_digest
+
+    preview = memory.review.preview(item.id, fields=RULE)
+
+    asked = next(query for query in preview.queries if query.text == LESSONS["http"].error)
+    assert asked.before[0] == LESSONS["http"].title
+    assert asked.after[0].startswith(RULE["title"]) and LESSONS["http"].title in asked.after[0]
+    assert memory.status().state_digest == before
+    assert recalled(memory, LESSONS["http"].error)[0] == pair[0]
+
+
+def test_a_query_for_a_child_returns_the_parent_once_with_its_specifics(memory, pair):
+    parent = memory.review.decide(only(memory, "generalization").id, "approve", fields=RULE).lesson
+
+    (found,) = memory.recall({"text": LESSONS["grpc"].error}).lessons
+
+    assert (found.lesson_id, found.rule, found.state) == (parent, RULE["rule"], "approved")
+    assert found.matched_child.rule == LESSONS["grpc"].rule
+    assert [lesson(memory, child).parent for child in pair] == [parent, parent]
+    assert memory.review.items("generalization") == []
+
+
+def test_members_can_be_dropped_and_added(memory):
+    http, grpc, smtp, idle = add_all(memory, "http", "grpc", "smtp", "idle")
+
+    item = only(memory, "generalization")
+    parent = memory.review.decide(item.id, "approve", members=[http, grpc, idle]).lesson
+
+    assert [lesson(memory, key).parent for key in (http, grpc, smtp, idle)] == [
+        parent,
+        parent,
+        "",
+        parent,
+    ]
+    assert LESSONS["smtp"].rule not in lesson(memory, parent).rule
+    assert memory.review.items("generalization") == []
+
+
+def test_one_member_is_no_generalization(memory, pair):
+    with pytest.raises(BadInput, match="two lessons"):
+        memory.review.decide(only(memory, "generalization").id, "approve", members=pair[:1])
+
+
+def test_rejected_group_is_not_proposed_again_until_it_gains_a_member(memory, pair):
+    memory.review.decide(only(memory, "generalization").id, "reject")
+    memory.review.edit(pair[0], {"prevention": "Build connections with a default timeout."})
+    add(memory, "yaml")
+    assert memory.review.propose_clusters().clusters == ()
+
+    third = add(memory, "smtp")
+
+    assert ids_of(only(memory, "generalization")) == {*pair, third}
+
+
+def test_a_later_lesson_is_proposed_for_the_existing_parent(memory, pair):
+    parent = memory.review.decide(only(memory, "generalization").id, "approve", fields=RULE).lesson
+    third = add(memory, "smtp")
+
+    item = only(memory, "generalization")
+    memory.review.decide(item.id, "approve")
+
+    assert ids_of(item) == {parent, third}
+    assert lesson(memory, third).parent == parent
+    assert lesson(memory, parent).rule == RULE["rule"]
+
+
+def test_undoing_an_approval_frees_the_children_and_reopens_the_proposal(memory, pair):
+    item = only(memory, "generalization")
+    memory.review.decide(item.id, "approve", fields=RULE)
+
+    memory.review.undo(item.id)
+    memory.build_index(rebuild=True)
+
+    assert recalled(memory, LESSONS["http"].error)[0] == pair[0]
+    assert only(memory, "generalization").id == item.id
+    again = memory.review.decide(item.id, "approve", fields={"rule": "Time out."}).lesson
+    assert lesson(memory, again).rule == "Time out."
+
+
+def test_a_deferred_proposal_is_not_counted_for_a_week(memory, pair):
+    memory.review.decide(only(memory, "generalization").id, "defer")
+    assert only(memory, "generalization").is_deferred
+    assert memory.review.counts()["generalization"] == 0
+
+    travel(memory, 8)
+
+    assert memory.review.counts()["generalization"] == 1
+
+
+def test_picked_lessons_can_be_proposed(memory):
+    picked = add_all(memory, "stacking", "yaml")
+
+    item = memory.review.propose(picked, note="Defaults surprise")
+
+    assert only(memory, "generalization").id == item.id
+    parent = memory.review.decide(item.id, "approve", drafted_by="gemini-x").lesson
+    assert "drafted by gemini-x" in lesson(memory, parent).source
+    with pytest.raises(Refused, match="has a parent"):
+        memory.review.propose(picked)
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff{", b'{"format": 99}'])
+def test_damaged_or_newer_caches_are_made_again(memory, pair, content):
+    item = only(memory, "generalization")
+    for name in ("lesson-links.json", "word-vectors.msgpack"):
+        (memory.home / "cache" / name).write_bytes(content)
+
+    with Memory(memory.home) as other:
+        assert only(other, "generalization").id == item.id
+
+
+def test_a_large_store_compares_only_what_is_new(memory, monkeypatch):
+    monkeypatch.setattr(catalogue, "_COMPARE_ALL_UP_TO", 2)
+    monkeypatch.setattr(catalogue, "_BACKGROUND", 0)
+    http, *_ = add_all(memory, "http", "stacking", "yaml")
+    assert memory.review.items("generalization") == []
+
+    grpc = add(memory, "grpc")
+
+    assert ids_of(only(memory, "generalization")) == {http, grpc}
+
+
+def test_reading_a_queue_does_not_wait_for_a_flood_to_be_embedded(memory, monkeypatch):
+    monkeypatch.setattr(catalogue, "_MOST_TO_EMBED", 1)
+    add_all(memory, "http", "grpc")
+    assert memory.review.counts()["generalization"] == 0
+    assert memory.index_status().pending
+
+    memory.build_index()
+
+    assert memory.review.counts()["generalization"] == 1

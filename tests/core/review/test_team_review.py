@@ -1,0 +1,162 @@
+import pytest
+
+from afterwit import Refused
+from tests.support.curating import add, add_all, lesson, only, outcome_of
+from tests.support.falkor import Server
+from tests.support.teams import Crew, share
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("falkordb")) as started:
+        yield started
+
+
+@pytest.fixture
+def crew(no_model, server, tmp_path):
+    with Crew(server.url, tmp_path) as founded:
+        yield founded
+
+
+def shared(crew, *names, **changes):
+    ids = add_all(crew.lead, *names, **changes)
+    share(crew.lead, *ids)
+    crew.sync()
+    return ids
+
+
+def test_a_members_report_waits_for_a_reviewer(crew):
+    member = crew.add("member")
+    (yaml,) = shared(crew, "yaml", state="approved")
+
+    answer = member.review.report_outcome(outcome_of(yaml, "false_positive"))
+    crew.sync()
+
+    assert answer.awaits_review and lesson(member, yaml).state == "approved"
+    item = only(crew.lead, "false_positive")
+    assert (item.id, item.raised_by) == (only(member, "false_positive").id, "member")
+    with pytest.raises(Refused, match="only a reviewer or lead"):
+        member.review.decide(item.id, "approve")
+    crew.lead.review.decide(item.id, "approve", reason="Agreed")
+    crew.sync()
+    assert lesson(member, yaml).state == "retired" and member.review.items() == []
+    assert (member.review.decisions()[0].by, len(crew.digests())) == ("lead", 1)
+
+
+def test_a_coding_agent_never_retires_a_shared_lesson(crew):
+    (yaml,) = shared(crew, "yaml", state="approved")
+    request = outcome_of(yaml, "false_positive")
+    assert crew.lead.review.report_outcome(request, recorded_by="Codex").awaits_review
+
+
+def test_only_a_query_that_does_not_fit_leaves_the_machine(crew):
+    member = crew.add("member")
+    (yaml,) = shared(crew, "yaml", state="approved")
+    attempt = member.recall(
+        {"text": "The rendered locale file has country: False, quokka"}
+    ).attempt_id
+
+    def reached_the_lead():
+        crew.sync()
+        return any(b"quokka" in path.read_bytes() for path in crew.lead.home.glob("store*"))
+
+    member.review.report_outcome(outcome_of(attempt, "contradicted", "recall"))
+    member.review.report(yaml, "never_a_failure", query="quokka")
+    assert not reached_the_lead()
+    member.review.report_outcome(outcome_of(attempt, "not_applicable", "recall"))
+    assert reached_the_lead()
+
+
+def test_a_members_edit_of_an_approved_lesson_waits_and_can_be_withdrawn(crew):
+    member = crew.add("member")
+    (yaml,) = shared(crew, "yaml", state="approved")
+    assert member.review.edit(yaml, {"rule": "Withdrawn."}).is_waiting
+    member.review.decide(only(member, "conflict").id, "reject")
+    member.review.edit(yaml, {"rule": "Quote every string."})
+    crew.sync()
+
+    crew.lead.review.decide(only(crew.lead, "conflict").id, "approve")
+    crew.sync()
+
+    assert lesson(member, yaml).rule == "Quote every string." and member.review.items() == []
+
+
+@pytest.mark.parametrize("queue", ["new", "generalization"])
+@pytest.mark.parametrize("winner", ["lead", "reviewer"])
+def test_opposite_decisions_become_one_conflict(crew, queue, winner):
+    reviewer = crew.add("reviewer", "reviewer")
+    http, _ = shared(crew, "http", "grpc")
+    item = next(
+        i for i in crew.lead.review.items(queue) if i.lessons[0].id == http or queue != "new"
+    )
+    crew.lead.review.decide(item.id, "approve")
+    reviewer.review.decide(item.id, "reject")
+    crew.sync()
+
+    conflict = only(reviewer, "conflict")
+    choice = next(choice for choice in conflict.choices if choice.label.endswith(f"({winner})"))
+    reviewer.review.decide(conflict.id, choice.name)
+    crew.sync()
+
+    result, is_approved = lesson(crew.lead, http), winner == "lead"
+    if queue == "new":
+        assert result.state == ("approved" if is_approved else "retired")
+    else:
+        assert (bool(result.parent), crew.lead.status().lessons) == (is_approved, 2 + is_approved)
+    assert crew.lead.review.items("conflict") == [] and len(crew.digests()) == 1
+    assert item.id not in [each.id for each in crew.lead.review.items()]
+
+
+def test_two_approvals_of_one_proposal_make_one_parent(crew):
+    reviewer = crew.add("reviewer", "reviewer")
+    shared(crew, "http", "grpc")
+    for memory in (crew.lead, reviewer):
+        memory.review.decide(only(memory, "generalization").id, "approve")
+    crew.sync()
+
+    assert reviewer.status().lessons == 3 and reviewer.review.items("conflict") == []
+
+
+def test_a_cycle_that_a_sync_closes_is_a_conflict(crew):
+    reviewer = crew.add("reviewer", "reviewer")
+    first, second = shared(crew, "yaml", "stacking", state="approved")
+    crew.lead.review.supersede([first], second)
+    reviewer.review.supersede([second], first)
+    crew.sync()
+
+    reviewer.review.decide(only(reviewer, "conflict").id, "approve", members=[second])
+
+    assert lesson(reviewer, second).state == "approved" and reviewer.review.items() == []
+
+
+def test_a_private_lesson_never_joins_a_shared_parent(crew):
+    (http,) = shared(crew, "http")
+    grpc = add(crew.lead, "grpc")
+
+    assert crew.lead.review.items("generalization") == []
+    with pytest.raises(Refused, match="Share the private ones"):
+        crew.lead.review.propose([http, grpc])
+
+
+def test_a_member_may_drop_their_private_copy_of_a_shared_lesson(crew):
+    member = crew.add("member")
+    (theirs,) = shared(crew, "yaml", state="approved")
+    mine = add(member, "yaml", tags=("secret-project",))
+
+    member.review.decide(only(member, "duplicate").id, "approve")
+
+    assert lesson(member, mine).successor == theirs
+    assert member.team.sync().pushed == 0
+
+
+def test_only_a_reviewer_purges_a_shared_lesson_and_then_everyone_loses_it(crew):
+    member = crew.add("member")
+    (leaky,) = shared(crew, "yaml", rule="The password is quokka-quokka.")
+    with pytest.raises(Refused, match="only a reviewer or lead"):
+        member.review.purge(leaky)
+
+    assert crew.lead.review.purge(leaky).was_shared
+    crew.sync()
+
+    files = (path for path in member.home.rglob("*") if path.is_file())
+    assert not any(b"quokka" in path.read_bytes() for path in files)
