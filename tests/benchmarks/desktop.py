@@ -204,7 +204,11 @@ def measure_stalls(desk, folder):
     with stalls("a run"):
         perform(lambda memory, _: memory.runs.run(noisy))
     with stalls("an import of 1,000 lessons"):
-        perform(lambda memory, progress: memory.exchange.import_paths(file, progress=progress))
+        perform(
+            lambda memory, progress: memory.exchange.import_paths(
+                file, wait=False, progress=progress
+            )
+        )
     with Server(folder / "server") as server:
         perform(lambda memory, _: memory.team.create("Benchmark", server.url))
         ids = [hit.id for hit in desk.memory.browse(limit=1_000).results]

@@ -144,6 +144,8 @@ class SearchScreen(View):
         self._limit, self._wanted = PAGE_SIZE, ""
         self._note_place()
         self._dwell.start()
+        if self._pause.isActive():
+            self._pause.start()
         self._find()
 
     def _show(self, results: Results) -> None:

@@ -61,6 +61,7 @@ class Theme(QObject):
         self.colors, self._applied = colors, True
         application = QApplication.instance()
         assert isinstance(application, QApplication)
+        application.setStyleSheet("")  # replacing one sheet by another directly is 4 times slower
         application.setPalette(_palette(colors))
         application.setStyleSheet(_stylesheet(colors))
         self.changed.emit()
