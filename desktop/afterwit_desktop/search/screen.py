@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QHideEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QStackedLayout
 
 from afterwit import AfterwitError
@@ -37,7 +37,7 @@ class SearchScreen(View):
         super().__init__(session)
         self.results = Results()
         self._limit = PAGE_SIZE
-        self._noted = ""
+        self._noted = self._unasked = ""
         self._wanted = ""  # the record to select once the results arrive
         self.box, self.filters, self.reader = QueryBox(), FilterBar(), Reader(session)
         self.list = RowList("Results", lines=3, several=True)
@@ -65,7 +65,8 @@ class SearchScreen(View):
             case _ if argument:
                 self._ask(Query(text=argument), "")
             case _:
-                self._follow_selection()
+                if self.session.selection.ids:
+                    self._follow_selection()
                 self._share()
                 self.box.field.selectAll()
 
@@ -83,6 +84,11 @@ class SearchScreen(View):
 
     def is_loading(self) -> bool:
         return super().is_loading() or self._pause.isActive()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        # The newest record is shown unasked, and other screens should not take it for a choice.
+        if not event.spontaneous() and self.session.selection.ids == (self._unasked,):
+            self.session.selection.set([])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Paste):
@@ -160,6 +166,7 @@ class SearchScreen(View):
         if self._wanted or is_new or not self.list.selected_ids():
             ids = [each.id for each in results.rows]
             self.list.select([self._wanted] if self._wanted in ids else ids[:1])
+            self._unasked = ids[0] if ids and not results.query.text else ""
             self._wanted = ""
         self._choose_body()
         if self.box.field.isModified() and self.reader.page.record_id:
@@ -201,6 +208,7 @@ class SearchScreen(View):
 
     def _picked(self, ids: list[str]) -> None:
         if ids:
+            self._unasked = ""
             self._share()
 
     def _share(self) -> None:

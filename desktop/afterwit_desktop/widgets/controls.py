@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from afterwit_desktop.theme import icons
-from afterwit_desktop.widgets.labels import plain_tooltip
-from afterwit_desktop.widgets.layout import row
+from afterwit_desktop.widgets.labels import Label, plain_tooltip
+from afterwit_desktop.widgets.layout import STRETCH, row
 
 type ButtonKind = Literal["default", "primary", "ghost", "danger", "link"]
 
@@ -38,7 +38,9 @@ class Button(QPushButton):
         *,
         icon: str = "",
         kind: ButtonKind = "default",
+        key: str = "",
     ) -> None:
+        """`key` is drawn as a key cap. The shortcut itself is the caller's to bind."""
         super().__init__(literal(text))
         self.setProperty("kind", kind)
         self.setAutoDefault(False)
@@ -47,6 +49,14 @@ class Button(QPushButton):
         if icon:
             self.setIcon(icons.icon(icon, _ICON_COLORS.get(kind, "muted")))
             self.setIconSize(QSize(18, 16))
+        if key:
+            cap = Label(key)
+            cap.setObjectName("keyCap")
+            cap.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            cap.setFixedSize(17, 17)
+            self.setProperty("keyed", True)
+            self.setAccessibleDescription(f"Key: {key}")
+            self.setLayout(row(STRETCH, cap, margins=(7, 0)))
         if kind == "link":
             self.setCursor(Qt.CursorShape.PointingHandCursor)
         if on_click:

@@ -114,6 +114,14 @@ def test_the_selection_is_shared_both_ways(screen, desk, lesson):
     assert screen.reader.page.details.stored.id == lesson
 
 
+def test_a_record_that_nobody_chose_is_not_selected_on_other_screens(screen, desk, report):
+    desk.go("insights")
+    assert desk.session.selection.ids == ()
+
+    desk.go("search")
+    assert screen.reader.page.details.stored.id == report
+
+
 def test_a_results_menu_has_the_records_actions(screen, desk):
     point = screen.list.rect().center()
     screen.list.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, point, point))
