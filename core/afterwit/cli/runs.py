@@ -4,7 +4,6 @@ import signal
 import sys
 import threading
 import tomllib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,19 +19,15 @@ from afterwit.api.runs import (
     Job,
     Limits,
     RunOptions,
-    RunReport,
     Runs,
-    Verification,
-    check_sections,
     junit_xml,
 )
-from afterwit.cli import console
+from afterwit.cli import console, run_output
 from afterwit.model.errors import BadInput, NotFound
 from afterwit.model.progress import no_progress
 
 _MB = 1024 * 1024
 _LIMITS = Limits()
-_COLOURS = {"verified": "green", "contradicted": "red", "inconclusive": "yellow", "skipped": None}
 _POSITIVE = click.FloatRange(0, min_open=True)
 
 _no_sandbox = click.option(
@@ -75,13 +70,13 @@ def run(
     with _stopping() as stop:
         report = runs.run(
             Job(command=command, folder=Path.cwd(), limits=limits, **job),
-            on_output=None if as_json else _pass_on,
+            on_output=None if as_json else run_output.pass_on,
             stop=stop,
         )
     if as_json:
-        console.print_json(_run_json(report))
+        console.print_json(run_output.run_json(report))
         return
-    _print_report(report)
+    run_output.print_report(report)
     if report.draft:
         _offer(runs, report.draft)
     click.get_current_context().exit(0 if report.result.passed else 1)
@@ -154,7 +149,7 @@ def verify(
             bare=bare,
             stop=stop,
             on_step=(lambda step: console.note(f"--- {step}", bold=True)) if is_live else None,
-            on_output=_show_safely if is_live else None,
+            on_output=run_output.show_safely if is_live else None,
         )
         results = runs.verify(
             [lesson.id for lesson in lessons],
@@ -166,9 +161,9 @@ def verify(
     if junit:
         junit.write(junit_xml(results).encode())
     if as_json:
-        console.print_json({"results": [_verification_json(each) for each in results]})
+        console.print_json({"results": [run_output.verification_json(each) for each in results]})
     else:
-        _print_verdicts(results)
+        run_output.print_verdicts(results)
     is_contradicted = any(each.verdict == "contradicted" for each in results)
     click.get_current_context().exit(int(stop.is_set() or (strict and is_contradicted)))
 
@@ -196,7 +191,7 @@ def check(lesson_id: str, source: Any, remove: bool, as_json: bool) -> None:
     if as_json:
         console.print_json(current)
     elif current:
-        _print_check(current)
+        run_output.print_check(current)
     else:
         console.say("It has no check.")
 
@@ -212,43 +207,6 @@ def _stopping() -> Iterator[threading.Event]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-def _pass_on(stream: str, text: str) -> None:
-    click.echo(text, nl=False, err=stream == "stderr", color=True)
-
-
-def _show_safely(stream: str, text: str) -> None:
-    click.echo(console.printable(text), nl=False, err=True)
-
-
-def _run_json(report: RunReport) -> dict[str, Any]:
-    result = report.result
-    names = ("exit_code", "timed_out", "stdout", "stderr", "isolation", "status", "environment")
-    return {name: getattr(result, name) for name in names} | {
-        "seconds": round(result.seconds, 3),
-        "notes": result.notes,
-        "attempt_id": report.recorded.attempt,
-        "failure_id": report.recorded.failure or None,
-        "lessons": report.lessons,
-        "draft": report.draft and report.draft.lesson,
-    }
-
-
-def _print_report(report: RunReport) -> None:
-    result = report.result
-    for text in result.notes:
-        console.note(text, dim=True)
-    console.note(
-        f"\nThe command {result.status.label} (exit code {result.exit_code}, "
-        f"{result.seconds:.2f} s, isolation: {result.isolation}).",
-        fg="green" if result.passed else "red",
-    )
-    if report.recorded.failure and not report.lessons:
-        console.note("No lesson matches. Fix it and run the same command again to draft one.")
-    for lesson in report.lessons:
-        console.note(f"\nKnown lesson: {lesson.title}", bold=True)
-        console.note(f"  {lesson.rule}\n  afterwit show {lesson.lesson_id}")
 
 
 def _offer(runs: Runs, draft: Draft) -> None:
@@ -269,16 +227,9 @@ def _ask_consent(runs: Runs, lessons: Sequence[Stored[Lesson]]) -> None:
     for lesson in lessons:
         if lesson.record.check and not runs.has_consent(lesson.record.check):
             console.note(f"\n{lesson.record.title}", bold=True, underline=True)
-            _print_check(lesson.record.check, err=True)
+            run_output.print_check(lesson.record.check, err=True)
             if click.confirm("\nRun this check, now and while it stays the same?", err=True):
                 runs.give_consent(lesson.record.check)
-
-
-def _print_check(shown: Check, err: bool = False) -> None:
-    write = console.note if err else console.say
-    for heading, text in check_sections(shown):
-        write(heading, bold=True)
-        write("\n".join(f"    {line}" for line in text.split("\n")))
 
 
 def _parse_check(content: bytes) -> Check:
@@ -290,28 +241,3 @@ def _parse_check(content: bytes) -> Check:
         return msgspec.convert(fields, Check)
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise BadInput(f"That is not a check: {error}. Correct the file and retry.") from error
-
-
-def _verification_json(each: Verification) -> dict[str, Any]:
-    return {
-        "id": each.lesson.id,
-        "source_id": each.lesson.record.source_id,
-        "title": each.lesson.record.title,
-        "verdict": each.verdict,
-        "reason": each.trial.reason,
-        "seconds": round(each.trial.seconds, 3),
-        "isolation": each.trial.reproduce and each.trial.reproduce.isolation,
-        "attempt_ids": each.attempts,
-    }
-
-
-def _print_verdicts(results: Sequence[Verification]) -> None:
-    for each in results:
-        console.say(f"{each.verdict:13}", fg=_COLOURS[each.verdict], nl=False)
-        console.say(each.lesson.record.title)
-        if each.verdict != "verified":
-            console.say(f"{'':13}{each.trial.reason} ({each.lesson.id})", dim=True)
-    counts = Counter(each.verdict for each in results)
-    if len(results) != 1:
-        summary = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-        console.say(f"\n{summary}." if results else "No lesson has a check. Try `afterwit demo`.")

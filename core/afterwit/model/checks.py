@@ -43,10 +43,15 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """If any, the check runs on a copy of a project, which these paths identify."""
 
 
+_BLANK = Check()
+
+
 def check_hash(check: Check) -> str:
     """Names a check by all of its content. Consent and evidence are tied to it."""
-    as_stored = msgspec.convert(msgspec.to_builtins(check), Check)
-    return hashlib.sha256(msgspec.json.encode(as_stored, order="sorted")).hexdigest()
+    # Defaults are left out, so that a field added later keeps the hashes that are stored.
+    fields = msgspec.structs.asdict(check) | {"seconds": float(check.seconds)}
+    given = {name: value for name, value in fields.items() if value != getattr(_BLANK, name)}
+    return hashlib.sha256(msgspec.json.encode(given, order="sorted")).hexdigest()
 
 
 def shows_expected_error(check: Check, output: str) -> bool:

@@ -12,6 +12,7 @@ _LONGEST_LINE = 200
 _SIGNS = tuple(
     re.compile(sign)
     for sign in (
+        r"^(E\s+)?[\w.$]+(Error|Exception)\b\s*(:|$)",
         r"\w(Error|Exception)\b\s*(:|$)",
         r"(?i)\b(error|fatal|panic(ked)?)\b[^:]{0,40}:",
         r"^E\s+\S",
@@ -34,7 +35,8 @@ def excerpt(output: str) -> str:
 
 def error_line(output: str) -> str:
     lines = [line.strip()[:_LONGEST_LINE] for line in reversed(excerpt(output).splitlines())]
-    return next((line for sign in _SIGNS for line in lines if sign.search(line)), "")
+    found = next((line for sign in _SIGNS for line in lines if sign.search(line)), "")
+    return re.sub(r"^E\s+", "", found)  # pytest's margin
 
 
 def lasting_part(line: str) -> str:

@@ -18,6 +18,7 @@ from afterwit.sandbox.scratch import Scratch, scratch_for, with_home
 from afterwit.sandbox.watchdog import Watchdog
 
 _TICK = 0.02
+_KILLED = 137
 # How long output may still trickle in from a process that left an unisolated tree.
 _LAST_WORDS = 2.0
 
@@ -58,6 +59,8 @@ def run_job(
         while capture.open_pipes and time.monotonic() < deadline:
             capture.pump(_TICK)
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
+        if status is None and backend.runs_images and code == _KILLED:
+            status = RunStatus.MEMORY_LIMIT  # The engine enforces that one, and kills for no other.
         return RunResult(
             status=status or _final_status(code, capture, watchdog, scratch),
             exit_code=code,

@@ -32,13 +32,20 @@ class Scratch:
         # Paths relative to `source` that are too large to copy. The back end makes them appear.
         self.lent: list[Path] = []
         self.copied_bytes = 0
+        # All that the run may fill, and that goes when it ends.
+        self.folders = [root]
         self.notes: list[str] = []
         self.work.mkdir()
         for name in ("home", "tmp", "shm"):
             (self.private / name).mkdir(parents=True)
 
     def bytes_written(self) -> int:
-        return sum(map(_size_on_disk, _walk(self.root))) - self.copied_bytes
+        entries = (entry for folder in self.folders for entry in _walk(folder))
+        return sum(map(_size_on_disk, entries)) - self.copied_bytes
+
+    def add_folder(self, parent: Path) -> Path:
+        self.folders.append(Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)))
+        return self.folders[-1]
 
     def note_read_only(self) -> None:
         if self.lent:
@@ -57,10 +64,10 @@ class Scratch:
 @contextmanager
 def scratch_for(job: Job, hidden: Sequence[Path]) -> Iterator[Scratch]:
     """A filled scratch folder. Nothing of the `hidden` folders gets into it."""
-    root = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    scratch = None
     try:
         try:
-            scratch = Scratch(root)
+            scratch = Scratch(Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve())
             if job.folder is not None:
                 _copy_working_folder(job.folder, job.files, hidden, scratch)
             _lay_over(job.files, scratch.work)
@@ -70,7 +77,8 @@ def scratch_for(job: Job, hidden: Sequence[Path]) -> Iterator[Scratch]:
             ) from error
         yield scratch
     finally:
-        _remove(root)
+        for folder in scratch.folders if scratch else ():
+            _remove(folder)
 
 
 def _copy_working_folder(

@@ -30,7 +30,8 @@ from afterwit.sandbox.verification import Verification, most_in_doubt_first, ver
 from afterwit.store.store import Store
 
 if TYPE_CHECKING:
-    from afterwit.search.service import Finder, RecalledLesson
+    from afterwit.search.answers import RecalledLesson
+    from afterwit.search.service import Finder
 
 _DEFAULTS = RunOptions()
 
@@ -168,6 +169,8 @@ class Runs:
     def set_check(self, lesson: str | Stored[Lesson], check: Check | None) -> CheckChange:
         """None removes it. Pass the lesson as it was read, so that a newer edit is not lost."""
         stored = self._store.resolve(lesson, Lesson) if isinstance(lesson, str) else lesson
+        if check == stored.record.check:
+            return CheckChange("", awaits_review=False)
         if check:
             validate_check(check)
         commit = self._store.commit([Update(stored, {"check": check})], action="edit check")

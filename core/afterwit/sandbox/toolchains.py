@@ -69,8 +69,8 @@ def find_toolchains(
 
 def _installations(programs: Path, variables: dict[str, str]) -> Iterator[Path]:
     home = Path.home()
-    for folders, settings in _MANAGERS:
-        if programs.is_relative_to(home / folders[0]):
+    for folders, settings in _MANAGERS if _is_inside(programs, [home]) else ():
+        if _is_inside(programs, [home / folders[0]]):
             variables.update({name: str(home / value) for name, value in settings.items()})
             yield from (home / name for name in folders)
             return
@@ -102,4 +102,4 @@ def _postgres_folders() -> list[Path]:
 
 
 def _is_inside(path: Path, folders: Sequence[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+    return any(path.parts[: len(folder.parts)] == folder.parts for folder in folders)

@@ -75,7 +75,8 @@ def _run(check: Check, options: RunOptions, hidden: Sequence[Path]) -> Trial:
 
     def job(script: str, files: dict[str, str]) -> Job:
         return Job(
-            command=("/bin/sh", "-ec", script),
+            # With the newline it is never a path, whose toolchain the sandbox would then show.
+            command=("/bin/sh", "-ec", f"{script}\n"),
             folder=options.folder if check.project_files else None,
             files=dict(files),
             setup=check.setup,

@@ -64,6 +64,8 @@ class Watchdog:
 
     def _look(self) -> None:
         self._seen = {process for process in self._seen if process.is_running()}
+        if not self._root.is_running():
+            return
         with suppress(psutil.Error):
             for process in {self._root, *self._root.children(recursive=True)} - self._seen:
                 self._seen.add(process)

@@ -53,6 +53,7 @@ class CheckEditor(Dialog):
         self.finished.connect(self._live.stop)
         self._show_running(False)
         self._opened_with = self._check()
+        self._reproduce.setFocus()
         self.resize(1040, 640)
 
     def reject(self) -> None:

@@ -29,6 +29,7 @@ class _Step(QWidget):
     def __init__(self, title: str, demand: str) -> None:
         super().__init__()
         self.output = CodeView(name=f"{title} output")
+        self.output.setPlaceholderText("No output")
         self._badge = Badge()
         heading = row(Label(title, "strong"), Label(demand, "muted"), STRETCH, self._badge)
         self.setLayout(column(heading, self.output, spacing=6, grow=self.output))

@@ -74,6 +74,11 @@ def test_container_is_confined_and_removed(memory, programs, project, engine, mo
     assert words[-3:] == ["rm", "--force", words[words.index("--name") + 1]]
 
 
+def test_container_that_its_engine_killed_hit_the_memory_limit(memory, programs):
+    stand_in(programs, "docker", '[ "$1" != run ] || exit 137')
+    assert memory.runs.execute(Job(command=("true",))).status == "memory_limit"
+
+
 def test_missing_image_is_never_fetched_unasked(memory, programs):
     calls = stand_in(programs, "docker", '[ "$1" != image ]')
     with pytest.raises(Refused, match="docker pull gcc:14"):

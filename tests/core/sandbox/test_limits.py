@@ -54,6 +54,16 @@ def test_filling_the_disk_ends_the_run(machine, script):
     assert not list(machine.temp.iterdir())
 
 
+def test_writing_into_a_lent_folder_counts_against_the_disk_limit(machine):
+    (machine.project / ".git").mkdir()
+    for number in range(150):
+        (machine.project / ".git" / str(number)).touch()
+    result = machine.run(
+        "for n in $(seq 10); do head -c 1000000 /dev/zero >.git/$n; done", {"disk_bytes": 5 * MB}
+    )
+    assert result.status is RunStatus.DISK_LIMIT or "read-only" in result.notes[0]
+
+
 def test_background_child_ends_with_the_command(machine):
     mark = uuid.uuid4().hex
     child = f"setsid sh -c 'touch up; {LONG_WAIT}; :' {mark}"

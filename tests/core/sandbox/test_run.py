@@ -47,7 +47,7 @@ def test_interrupt_stops_the_command_and_is_recorded(memory, project):
     assert memory.status().failures == 0
 
 
-def test_failure_shows_the_lesson_that_matches(cli, project):
+def test_failure_shows_the_lesson_that_matches(no_model, cli, project):
     cli("demo")
     script = 'echo "TypeError: can\'t compare offset-naive and offset-aware datetimes"; false'
     done = cli("run", "--", "sh", "-c", script, cwd=project, status=1)
@@ -158,7 +158,7 @@ def test_two_runs_on_overlaid_files_give_one_verified_lesson(memory, project):
     ("output", "expected"),
     [
         ("Traceback:\n  File 'a.py', line 2\nKeyError: 'id'\n", "KeyError: 'id'"),
-        ("E   ValueError: bad size 12\n== 1 failed in 0.3s ==\n", "E   ValueError: bad size"),
+        ("E   ValueError: bad size 12\nFAILED t.py - ValueError: b...\n", "ValueError: bad size"),
         (
             "m.c:3:5: error: unknown type name\nmake: *** [all] Error 1\n",
             "error: unknown type name",

@@ -33,7 +33,7 @@ def test_starter_lessons_have_full_chains_and_none_is_verified_before_a_run(memo
         assert details.stored.record.check == story.check
 
 
-def test_demo_repeats_without_adding_and_is_removed_in_one_step(cli, memory, store):
+def test_demo_repeats_without_adding_and_is_removed_in_one_step(no_model, cli, memory, store):
     own = add_lesson(store)
     count = cli.json("demo", "--json")["lessons"]
     assert cli.json("demo", "--json") == {"lessons": 0}

@@ -182,7 +182,8 @@ def test_unique_index_story_holds_on_a_real_postgresql(cli):
     task = "Enforce uniqueness on customer_email without interrupting a busy production table"
     recalled = cli.json("recall", input={"text": task})["lessons"][0]
     assert (recalled["source_id"], recalled["tier"]) == (INDEX_LESSON, "verified")
-    assert "lock timeout" in json.dumps(recalled)
+    assert "lock timeout" in recalled["failure"]["error"]
+    assert [run["exit_code"] != 0 for run in recalled["runs"]] == [True, False]
     chain = cli.json("show", recalled["lesson_id"], "--json")["evidence"][0]
     assert [chain[step]["id"] for step in ("failed_attempt", "attempt")] == result["attempt_ids"]
     assert "lock timeout" in chain["failure"]["error"]

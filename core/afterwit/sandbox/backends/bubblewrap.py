@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from afterwit.sandbox.scratch import Scratch
 from afterwit.sandbox.toolchains import SYSTEM_FOLDERS, Toolchains, find_toolchains
 
 _PRIVATE = Path("/run/afterwit")
+_SHARED_MEMORY = Path("/dev/shm")
 # Not root, whoever starts the sandbox: PostgreSQL and others refuse to run as root.
 _USER = "1000"
 # /etc also holds credentials, and root could read them all, so it is shown by this list only.
@@ -64,7 +66,7 @@ class Bubblewrap:
             *_toolchains(tools),
             *("--bind", str(scratch.work), str(work)),
         ]
-        argv += _loans(scratch, argv)
+        argv += _loans(scratch, argv, job.limits.disk_bytes)
         argv += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(work), "--"]
         variables = clean_environment(job, _PRIVATE) | tools.variables
         variables |= {"PATH": os.pathsep.join(map(str, tools.search_path)), "TMPDIR": "/tmp"}
@@ -96,10 +98,14 @@ def _masks(hidden: Sequence[Path]) -> Iterator[str]:
             yield from ("--tmpfs", str(folder))
 
 
+@cache
+def _system_settings() -> tuple[str, ...]:
+    return tuple(str(path) for pattern in _SETTINGS for path in Path("/etc").glob(pattern))
+
+
 def _settings(scratch: Scratch) -> Iterator[str]:
-    for pattern in _SETTINGS:
-        for path in Path("/etc").glob(pattern):
-            yield from ("--ro-bind-try", str(path), str(path))
+    for path in _system_settings():
+        yield from ("--ro-bind-try", path, path)
     for name, text in _OWN_SETTINGS.items():
         (scratch.root / name).write_text(text)
         yield from ("--ro-bind", str(scratch.root / name), f"/etc/{name}")
@@ -111,8 +117,11 @@ def _toolchains(tools: Toolchains) -> Iterator[str]:
             yield from ("--ro-bind", str(folder), str(folder))
 
 
-def _loans(scratch: Scratch, argv: Sequence[str]) -> list[str]:
+def _loans(scratch: Scratch, argv: Sequence[str], room: int) -> list[str]:
     """Mounts what was too large to copy: copy-on-write where possible, else read-only."""
+    if not scratch.lent:
+        return []
+    changes = _place_for_changes(scratch, room)
     overlays: list[str] = []
     read_only: list[str] = []
     for number, relative in enumerate(scratch.lent):
@@ -121,7 +130,7 @@ def _loans(scratch: Scratch, argv: Sequence[str]) -> list[str]:
         bind = ["--ro-bind", str(path), str(path)]
         read_only += bind
         if path.is_dir():
-            layers = [scratch.root / f"{name}{number}" for name in ("upper", "overlay")]
+            layers = [changes / f"{name}{number}" for name in ("upper", "overlay")]
             for layer in layers:
                 layer.mkdir()
             overlays += ["--overlay-src", str(path), "--overlay", *map(str, layers), str(path)]
@@ -131,3 +140,13 @@ def _loans(scratch: Scratch, argv: Sequence[str]) -> list[str]:
         return overlays
     scratch.note_read_only()
     return read_only
+
+
+def _place_for_changes(scratch: Scratch, room: int) -> Path:
+    """Memory if it can be: ending an overlay flushes the whole disk that holds its changes."""
+    with suppress(OSError):
+        if shutil.disk_usage(_SHARED_MEMORY).free > 2 * room:
+            folder = scratch.add_folder(_SHARED_MEMORY)
+            os.setxattr(folder, "user.afterwit", b"")  # Overlays need these; Linux 6.6 has them.
+            return folder
+    return scratch.root
