@@ -15,10 +15,10 @@ from afterwit_desktop.runs.details import comparison_parts, result_of, run_parts
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button
-from afterwit_desktop.widgets.labels import Label, tone_of
+from afterwit_desktop.widgets.labels import ElidedLabel, Label, tone_of
 from afterwit_desktop.widgets.layout import Divider, ScrollPage, boxed, column, row
 from afterwit_desktop.widgets.rows import Row, RowList
-from afterwit_desktop.widgets.surfaces import Banner, EmptyState, PageHeader
+from afterwit_desktop.widgets.surfaces import Banner, Card, EmptyState, PageHeader
 from afterwit_desktop.widgets.wording import ago, one_line
 
 LIST_WIDTH = 360
@@ -136,7 +136,11 @@ class History(_ListAndPage):
 
 class Checks(_ListAndPage):
     def __init__(self, session: Session) -> None:
-        self._page = RecordPage(session)
+        self._expected = ElidedLabel("", "muted")
+        self._lessons: dict[str, Lesson] = {}
+        run = Button("Run the check", self._run, icon="play", kind="primary")
+        lead = Card(row(self._expected, run, spacing=12, grow=self._expected), margins=(14, 10))
+        self._page = RecordPage(session, lead)
         empty = EmptyState(
             "runs",
             "No lesson has a check yet",
@@ -147,20 +151,26 @@ class Checks(_ListAndPage):
         note = Label("Those most in doubt come first.", "caption")
         super().__init__(session, rows, note, self._page, empty)
         rows.selected.connect(self._show_selection)
-        rows.opened.connect(lambda lesson_id: session.invoke("run", [lesson_id]))
+        rows.opened.connect(self._run)
         rows.menu_requested.connect(partial(show_record_menu, session))
 
     def refresh(self) -> None:
         self.session.read(self, lambda memory: memory.runs.checked_lessons(), self._show)
 
+    def _run(self) -> None:
+        self.session.invoke("run", self.rows.selected_ids())
+
     def _load_starter(self) -> None:
         self.session.run("Loading", lambda memory, _: memory.exchange.load_starter())
 
     def _show(self, lessons: list[tuple[Stored[Lesson], Assessment]]) -> None:
+        self._lessons = {lesson.id: lesson.record for lesson, _ in lessons}
         self.show_rows([_check_row(*each) for each in lessons])
         self._show_selection(self.rows.selected_ids())
 
     def _show_selection(self, ids: list[str]) -> None:
+        if check := self._lessons[ids[0]].check if ids else None:
+            self._expected.setText(f"Must fail with “{check.expected_error}”, then pass.")
         self._page.show_record(ids[0] if ids else "")
 
 
@@ -184,9 +194,8 @@ def _check_row(lesson: Stored[Lesson], weighed: Assessment) -> Row:
     return Row(
         lesson.id,
         one_line(lesson.record.title),
-        " · ".join(filter(None, [lesson.record.component, state])),
-        icon=_ICONS.get(tone, "play"),
-        icon_color=tone,
-        trailing=f"{weighed.confidence:.0%}",
+        f"{state} · confidence {weighed.confidence:.0%}",
+        icon=(_ICONS | {"success": "verified"}).get(tone, "lesson"),
+        icon_color=tone if latest else "",
         tooltip=lesson.record.title,
     )

@@ -151,6 +151,9 @@ def test_all_checks_run_and_two_runs_are_compared(desk, store):
     add_lesson(store, check(fix="echo worse; false"))
     desk.go("runs")
     assert "Not run yet" in desk.text()
+    desk.click("Run the check")
+    assert "Run this check?" in desk.text()
+    desk.click("Cancel")
     desk.click("Run all checks")
     desk.click("Agree and run")
     assert "1 verified" in desk.toast
