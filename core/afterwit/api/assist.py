@@ -3,7 +3,7 @@
 from afterwit.assist.drafts import Draft
 from afterwit.assist.gemini.gateway import DEFAULT_MODEL, Gemini, GeminiSettings, GeminiStatus
 from afterwit.assist.gemini.sent import SentRequest
-from afterwit.assist.mentor.citations import cited, link_citations
+from afterwit.assist.mentor.citations import link_citations, worth_listing
 from afterwit.assist.mentor.observations import Advice, Encounter, Observation, Source
 from afterwit.assist.mentor.reflection import Reflection
 from afterwit.assist.mentor.service import Mentor
@@ -29,6 +29,6 @@ __all__ = [
     "SolveResult",
     "SolveStep",
     "Source",
-    "cited",
     "link_citations",
+    "worth_listing",
 ]

@@ -7,7 +7,9 @@ from afterwit.model.masking import mask
 
 
 def instructions(name: str) -> str:
-    return (files("afterwit_resources") / "prompts" / f"{name}.md").read_text("utf-8").strip()
+    """With each paragraph and list item on one line."""
+    text = (files("afterwit_resources") / "prompts" / f"{name}.md").read_text("utf-8").strip()
+    return re.sub(r"(?<!\n)\n(?![\n-]) *", " ", text)
 
 
 def quote(text: str) -> str:

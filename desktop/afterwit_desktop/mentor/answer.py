@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from afterwit.api.assist import Source, cited, link_citations
+from afterwit.api.assist import Source, link_citations, worth_listing
 from afterwit_desktop.links import kind_of
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button
@@ -44,29 +44,34 @@ class AnswerView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._listed: Sequence[Source] = ()
+        self._listed: tuple[bool, Sequence[Source]] = (False, ())
         self._text = MarkdownView(name="Answer")
         self._text.record_clicked.connect(self._open)
-        self._sources = Flow()
+        self._sources = column()
         self.setLayout(column(self._text, self._sources, spacing=4))
 
     def show_text(self, text: str, sources: Sequence[Source]) -> None:
-        """Lists the sources that the text cites; with no text, all that were found."""
         self._text.set_markdown(link_citations(text, sources))
         self._text.setVisible(bool(text))
-        listed = cited(text, sources) if text else sources
-        if listed == self._listed:
+        listed = worth_listing(text, sources)
+        if (bool(text), listed) == self._listed:
             return
-        self._listed = listed
+        self._listed = (bool(text), listed)
         clear(self._sources)
-        if listed:
-            self._sources.addWidget(Label("Sources" if text else "On record", "caption"))
+        if text and listed:
+            self._sources.addLayout(Flow(Label("Sources", "caption"), *map(self._chip, listed)))
+            return
+        # With no answer, what is on record has to speak for itself.
         for source in listed:
-            caption = f"{source.label} · {one_line(source.title, 48)}"
-            icon = "lesson" if source.kind == "lesson" else "history"
-            button = Button(caption, partial(self._open, source.id), icon=icon, kind="ghost")
-            button.setToolTip(plain_tooltip(f"{source.title}\n{source.detail}"))
-            self._sources.addWidget(button)
+            detail = column(Label(source.detail, "muted", wrap=True), margins=(34, 0))
+            self._sources.addLayout(column(self._chip(source), detail, spacing=0))
+
+    def _chip(self, source: Source) -> Button:
+        caption = f"{source.label} · {one_line(source.title, 60)}"
+        icon = "lesson" if source.kind == "lesson" else "history"
+        button = Button(caption, partial(self._open, source.id), icon=icon, kind="ghost")
+        button.setToolTip(plain_tooltip(f"{source.title}\n{source.detail}"))
+        return button
 
     def _open(self, source_id: str) -> None:
         if kind_of(source_id) == "observation":

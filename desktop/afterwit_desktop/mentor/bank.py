@@ -69,9 +69,8 @@ class BankView(View):
             self._page.replace(*(self._parts(observation) if observation else ()))
 
     def _parts(self, observation: Observation) -> list[QWidget]:
-        facts = [
-            Badge(text) for text in (*observation.languages, observation.kind) if text != "other"
-        ]
+        unsaid = {observation.kind} - {"other", observation.title.casefold()}
+        facts = [Badge(text) for text in (*observation.languages, *unsaid)]
         tally = Flow(Label(observation.tally, "muted"), trend_badge(observation), *facts)
         heading = column(Label(observation.title, "title", wrap=True, selectable=True), tally)
         evidence = RowList("Evidence", lines=1)
@@ -88,7 +87,7 @@ class BankView(View):
             boxed(row(*self._lesson_button(observation), erase, STRETCH)),
         ]
         if observation.study:
-            parts.append(Banner(f"Worth learning: {observation.study}.", "accent"))
+            parts.append(Banner(f"To learn: {observation.study}.", "accent"))
         parts.append(boxed(column(Label("Evidence", "section"), evidence, spacing=4)))
         if observation.advice:
             parts.append(Label("Latest advice", "section"))

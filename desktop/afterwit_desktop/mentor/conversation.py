@@ -36,7 +36,7 @@ class Conversation(View):
         self._stream = Latest(self, self._show_turn)
         self._page = ScrollPage(max_width=_WIDTH, spacing=24)
         bar = self._page.verticalScrollBar()
-        bar.rangeChanged.connect(lambda _, end: self._follows and bar.setValue(end))
+        bar.rangeChanged.connect(lambda _, end: bar.setValue(end) if self._follows else None)
         bar.valueChanged.connect(lambda at: setattr(self, "_follows", at == bar.maximum()))
         self._stack = QStackedWidget()
         self._stack.addWidget(
@@ -50,7 +50,7 @@ class Conversation(View):
         self._stack.addWidget(self._page)
         self._input = TextArea("Message", "Paste an error, or ask a question", lines=3)
         self._send = Button("Ask", self._ask, icon="send", kind="primary")
-        self._stop = Button("Stop", lambda: self._job and self._job.cancel(), icon="stop")
+        self._stop = Button("Stop", lambda: self._job.cancel() if self._job else None, icon="stop")
         self._new = Button("New session", self._start_afresh, icon="plus", kind="ghost")
         self._banner = Banner()
         hint = Label("Ctrl+Enter sends. Secrets are masked first.", "caption")

@@ -8,7 +8,7 @@ from afterwit.api.assist import Draft, GeminiStatus
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import TextArea, TextField
 from afterwit_desktop.widgets.dialogs import Dialog, field
-from afterwit_desktop.widgets.layout import row
+from afterwit_desktop.widgets.layout import boxed, row
 from afterwit_desktop.widgets.progress import JobProgress
 
 _PARAGRAPHS = ("rule", "cause", "error", "prevention", "verification")
@@ -41,7 +41,7 @@ class LessonDialog(Dialog):
         self.body.addLayout(row(fields["title"], fields["component"], grow=fields["title"]))
         for name in _PARAGRAPHS[:3]:
             self.body.addLayout(fields[name])
-        self.body.addLayout(row(fields["prevention"], fields["verification"]))
+        self.body.addLayout(row(*(boxed(fields[name]) for name in _PARAGRAPHS[3:])))
         self._button = self.add_button("Propose lesson", self._save)
         self._areas["rule"].setFocus()
 

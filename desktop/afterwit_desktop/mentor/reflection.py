@@ -62,7 +62,9 @@ class ReflectionView(View):
         self._answer.hide()
         clear(self._stock)
         totals = f"{plural(stock.encounters, 'error')} in {plural(stock.sessions, 'session')}"
-        self._stock.addWidget(Card(*map(self._line, stock.observations[:_SHOWN]), title=totals))
+        shown = stock.observations[:_SHOWN]
+        tallest = max((count for each in shown for count in each.weekly), default=1)
+        self._stock.addWidget(Card(*(self._line(each, tallest) for each in shown), title=totals))
         if stock.learn_next:
             topics = (
                 Label(f"{n}. {text}", wrap=True) for n, text in enumerate(stock.learn_next, 1)
@@ -72,11 +74,11 @@ class ReflectionView(View):
         tables = (("Languages", stock.languages), ("Kinds", stock.kinds), ("Advice", advice))
         self._stock.addLayout(row(*(_counts(*table) for table in tables if table[1]), spacing=16))
 
-    def _line(self, observation: Observation) -> QWidget:
+    def _line(self, observation: Observation, tallest: int) -> QWidget:
         go = partial(self.session.go, "mentor", observation.id)
         title = Button(one_line(observation.title, 56), go, kind="link")
         tally = Label(observation.tally, "muted")
-        bars = WeeklyBars(observation.weekly)
+        bars = WeeklyBars(observation.weekly, tallest)
         return boxed(row(title, trend_badge(observation), STRETCH, tally, bars, spacing=12))
 
     def _reflect(self) -> None:

@@ -44,8 +44,10 @@ def observation_row(observation: Observation) -> Row:
 class WeeklyBars(QWidget):
     """One bar for each of the last weeks, this week at the right."""
 
-    def __init__(self, counts: tuple[int, ...]) -> None:
+    def __init__(self, counts: tuple[int, ...], tallest: int = 1) -> None:
+        """Charts that are compared share a `tallest`."""
         super().__init__()
+        self._tallest = max(*counts, tallest, 1)
         self._counts = counts
         self.setFixedSize(len(counts) * (_BAR + _GAP), 28)
         description = f"Times a week, oldest first: {', '.join(map(str, counts))}"
@@ -53,12 +55,11 @@ class WeeklyBars(QWidget):
         self.setToolTip(description)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        tallest = max(*self._counts, 1)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             for week, count in enumerate(self._counts):
-                height = max(3.0, self.height() * count / tallest)
+                height = max(3.0, self.height() * count / self._tallest)
                 painter.setBrush(QColor(theme.colors.accent if count else theme.colors.border))
                 bar = QRectF(week * (_BAR + _GAP), self.height() - height, _BAR, height)
                 painter.drawRoundedRect(bar, 1.5, 1.5)

@@ -39,19 +39,19 @@ class SolveForm(View):
         self._folder = TextField("Folder", "The project's folder")
         self._folder.setText(str(session.settings.value(_FOLDER_SETTING, "")))
         self._command = TextField("Deciding command", "pytest -x")
-        self._allow = TextField("Files that it may change anyway", "app.py")
+        self._allow = TextField("Read-only files that may change", "app.py")
         self._postgres = QCheckBox("Start a throw-away PostgreSQL")
         self._attempts = _number(_DEFAULTS.max_attempts, 1, 20, 1)
         self._tokens = _number(_DEFAULTS.max_tokens, 10_000, 5_000_000, 10_000)
         self._seconds = _number(int(_DEFAULTS.seconds), 1, 3600, 30)
         self._start = Button("Solve", self._submit, icon="solve", kind="primary")
         folder = row(self._folder, Button("Choose…", self._choose_folder, icon="folder"))
-        rule = "Its exit code alone decides. Gemini cannot change tests, or files that it names."
+        rule = "Its exit code alone decides. Tests, and files that it names, are read-only."
         limits = row(
             field("Attempts", self._attempts),
             field("Tokens", self._tokens),
             field("Seconds a run", self._seconds),
-            field("Files that it may change anyway", self._allow),
+            field("Read-only files that may change", self._allow),
             spacing=12,
         )
         page = ScrollPage(

@@ -15,9 +15,10 @@ from afterwit_desktop.solve.form import SolveForm
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.dialogs import confirm
 from afterwit_desktop.widgets.jobs import Job
-from afterwit_desktop.widgets.labels import ElidedLabel
+from afterwit_desktop.widgets.labels import ElidedLabel, Label
 from afterwit_desktop.widgets.layout import Divider, ScrollPage, boxed, clear, column, row
 from afterwit_desktop.widgets.surfaces import Banner
+from afterwit_desktop.widgets.wording import plural
 
 _FLUSH_MS = 60
 
@@ -41,7 +42,8 @@ class SolveTab(QWidget):
 
     def _build_progress(self) -> QWidget:
         self._title = ElidedLabel("", "strong")
-        self._stop = Button("Stop", lambda: self._job and self._job.cancel(), icon="stop")
+        self._tokens = Label("", "caption")
+        self._stop = Button("Stop", lambda: self._job.cancel() if self._job else None, icon="stop")
         self._again = Button("New solve", self._leave, icon="back", kind="ghost")
         self._accept = Button("Accept the diff", self._write, icon="check", kind="primary")
         self._lesson = Button("Open the lesson", self._open_lesson, icon="lesson")
@@ -50,7 +52,7 @@ class SolveTab(QWidget):
         bar = self._page.verticalScrollBar()
         bar.rangeChanged.connect(lambda _, end: bar.setValue(end))
         buttons = (self._again, self._lesson, self._stop, self._accept)
-        top = row(self._title, *buttons, margins=(20, 10, 12, 10), grow=self._title)
+        top = row(self._title, self._tokens, *buttons, margins=(20, 10, 12, 10), grow=self._title)
         left = column(column(self._banner, margins=(20, 12, 20, 0)), self._page, grow=self._page)
         body = row(spacing=0)
         body.addLayout(left, 3)
@@ -64,6 +66,7 @@ class SolveTab(QWidget):
         self._result, self._cards, self._attempt_ids = None, {}, []
         clear(self._page.body)
         self._title.setText(request.task)
+        self._tokens.setText("")
         self._banner.say("Starting…")
         self._job = self._session.run(
             "Solving",
@@ -119,9 +122,8 @@ class SolveTab(QWidget):
         if result.lesson_id:
             text += " A lesson was proposed, with both runs as evidence."
             self._light(result.lesson_id)
-        self._banner.say(
-            f"{text} Tokens used: {result.tokens:,}.", "success" if result.passed else "danger"
-        )
+        self._banner.say(text, "success" if result.passed else "danger")
+        self._tokens.setText(plural(result.tokens, "token"))
         if not self.isVisible():
             back = partial(self._session.go, "runs", "Solve")
             self._session.toast(f"Solve: {result.message}", "neutral", action=("Show", back))

@@ -3,7 +3,7 @@ from hypothesis import given, strategies
 from msgspec.structs import replace
 
 from afterwit import BadInput, Cancelled, Refused
-from afterwit.api.assist import Source, cited, link_citations
+from afterwit.api.assist import Source, link_citations, worth_listing
 from afterwit.assist.gemini.messages import estimate_tokens
 from afterwit.assist.mentor.context import BUDGET_TOKENS
 from tests.support.cases import case
@@ -100,7 +100,7 @@ def test_answer_streams_and_cites_the_team_lesson(memory, mentor, gemini):
     )
     assert seen == ["", "Rotate ", "Rotate them [L1]."] and gemini.requests[0].streamed
     assert "Rotate log files" in gemini.requests[0].system
-    assert [source.id for source in cited(advice.text, advice.sources)] == [lesson_id]
+    assert [source.id for source in worth_listing(advice.text, advice.sources)] == [lesson_id]
 
 
 def test_only_real_citations_outside_code_become_links():
@@ -247,3 +247,33 @@ def test_any_text_gets_an_answer_or_a_clear_refusal(no_model, mentor, text):
         assert mentor.ask(text).ending == "offline"
     except BadInput as error:
         assert "blank" in str(error)
+
+
+def test_failed_answer_to_a_plain_question_is_not_repeated_either(no_model, mentor, gemini):
+    gemini.reply("Use margin: auto.")
+    gemini.reply("Use flexbox.")
+    mentor.rate("failed", mentor.ask("How do I centre a box?").id)
+    mentor.ask("What else is there?")
+    assert "Advice that failed:\n```\nUse margin: auto." in gemini.requests[1].system
+
+
+def test_unrelated_habit_is_not_listed_as_a_match(no_model, mentor):
+    for text in (*AWAIT, UNRELATED):
+        advice = mentor.ask(text)
+    assert [source.title for source in advice.sources] == ["Missing key", "Missing await"]
+    assert [source.title for source in worth_listing("", advice.sources)] == ["Missing key"]
+
+
+def test_wordings_that_recall_one_lesson_are_one_mistake(memory, mentor):
+    wordings = (
+        case()["observed"]["error"],
+        "plain FileHandler so the Python log grew without bound",
+    )
+    for text in wordings:
+        mentor.ask(text)
+    assert len(mentor.observations()) == 2
+    mentor.erase()
+    memory.remember(case())
+    for text in wordings:
+        mentor.ask(text)
+    assert groups(mentor) == [set(wordings)]

@@ -11,7 +11,10 @@ FILES = {
     "app.py": "x = 1\n",
     "settings.py": 'password = "hunter22"\n',
     "tools/gate.py": "import app\n",
-    "ci.sh": "python -m pytest\n",
+    "ci.sh": "python -m pytest && python app.py | diff - expected.txt\n",
+    "expected.txt": "1\n",
+    ".gitignore": "local.*\n!\n",
+    "local.ini": "",
     "tests/data.json": "{}",
     "pyproject.toml": "",
     "Makefile": "all:\n",
@@ -52,6 +55,7 @@ def test_change_to_the_deciding_script_never_runs(assistant, store, gemini, fold
         (["pytest"], "pyproject.toml"),
         (["sh", "ci.sh"], "pytest.ini"),
         (["sh", "ci.sh"], "pytest.py"),
+        (["sh", "ci.sh"], "expected.txt"),
         (["python", "-m", "unittest"], "unittest/__init__.py"),
         (["python", "tools/gate.py"], "tools/json.py"),
         (["python", "tools/gate.py"], "sitecustomize.py"),
@@ -70,7 +74,7 @@ def test_what_decides_success_is_read_only(folder, command, path):
     "path", ["app.py", "checkout.py", "latest.py", "Contest.java", "lib/json.py"]
 )
 def test_ordinary_files_may_change(folder, path):
-    assert vetted(folder, ["pytest", "."], path) == {path: "changed\n"}
+    assert vetted(folder, ["sh", "ci.sh", "."], path) == {path: "changed\n"}
 
 
 def test_user_widens_or_narrows_the_protection(folder):
@@ -107,9 +111,10 @@ def test_path_cannot_leave_the_folder_absolutely_or_by_a_link(folder, tmp_path):
             vetted(folder, ["pytest"], path)
 
 
-def test_file_that_was_not_shown_cannot_be_overwritten(folder):
+@pytest.mark.parametrize("path", [".env", "local.ini"])
+def test_secret_or_ignored_file_is_neither_shown_nor_overwritten(folder, path):
     with pytest.raises(Refused, match="was not shown"):
-        vetted(folder, ["pytest"], ".env")
+        vetted(folder, ["pytest"], path)
 
 
 def test_mask_never_replaces_a_secret(folder):

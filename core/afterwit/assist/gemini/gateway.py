@@ -98,8 +98,7 @@ class Gemini:
     def require_ready(self) -> None:
         self._endpoint()
 
-    def masked(self, request: Request) -> Request:
-        """The request as it would be sent."""
+    def _masked(self, request: Request) -> Request:
         key = self._key()
 
         def cover(text: str) -> str:
@@ -115,7 +114,7 @@ class Gemini:
         progress("Asking Gemini", 0, 0)
         from afterwit.assist.gemini.transport import exchange
 
-        request = self.masked(request)
+        request = self._masked(request)
         self._sent.add(request, endpoint.model, self._store.now())
         return exchange(endpoint, request, on_text, progress)
 

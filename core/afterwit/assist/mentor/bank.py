@@ -40,7 +40,8 @@ class Bank:
             for given in self._advice("observation != ''"):
                 if given.text:
                     advice[given.observation_id].append(given)
-            lessons = dict(self.database.query("SELECT observation, lesson FROM proposals"))
+            rows = self.database.query("SELECT observation, lesson FROM proposals")
+        lessons: dict[str, str] = dict(rows)
         found = [
             observe(met, advice[key], lessons.get(key, ""), now) for key, met in encounters.items()
         ]

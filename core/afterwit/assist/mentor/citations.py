@@ -33,6 +33,13 @@ def cited(text: str, sources: Sequence[Source]) -> tuple[Source, ...]:
     return tuple(source for source in sources if source.label in labels)
 
 
+def worth_listing(text: str, sources: Sequence[Source]) -> tuple[Source, ...]:
+    """Those that the answer cites; with no answer, those that match the question."""
+    if not text:
+        return tuple(source for source in sources if not source.is_background)
+    return cited(text, sources)
+
+
 def without_citations(text: str) -> str:
     return _CODE_OR_CITATION.sub(lambda match: "" if match["labels"] else match[0], text)
 

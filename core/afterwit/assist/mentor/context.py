@@ -36,7 +36,7 @@ class Context:
     def text(self) -> str:
         return "\n\n".join(self._sections) or "Nothing is on record that bears on this."
 
-    def add_observation(self, observation: Observation) -> None:
+    def add_observation(self, observation: Observation, *, is_background: bool = False) -> None:
         label = self._label("O")
         source = Source(
             label=label,
@@ -44,6 +44,7 @@ class Context:
             kind="observation",
             title=observation.title,
             detail=f"{observation.tally}, {observation.trend}",
+            is_background=is_background,
         )
         self._add(source, _describe(label, observation))
 
@@ -63,7 +64,8 @@ class Context:
 
     def _add(self, source: Source, text: str) -> None:
         cost = estimate_tokens(text)
-        if cost <= self._left and all(source.id != known.id for known in self.sources):
+        fits = cost <= self._left or not self.sources
+        if fits and all(source.id != known.id for known in self.sources):
             self._left -= cost
             self._sections.append(text)
             self.sources.append(source)
@@ -82,23 +84,30 @@ def relevant_observations(
     likeness: Mapping[str, float],
     lesson_ids: Collection[str],
     now: float,
-) -> list[Observation]:
-    """By meaning and words, by a lesson in common, and by time: a live habit always counts."""
+) -> list[tuple[Observation, bool]]:
+    """By meaning, words and lessons in common. Live habits come too, marked as background."""
     scored = []
     for observation in observations:
         alike = likeness.get(observation.id, 0)
         is_linked = any(key in lesson_ids for key in linked_lessons(observation))
         is_habit = observation.count > 1 and observation.trend != "quiet"
-        if alike >= _RELATED or is_linked or is_habit:
+        is_related = alike >= _RELATED or is_linked
+        if is_related or is_habit:
             recency = 0.5 ** (max(0, now - observation.evidence[0].at) / _HALF_LIFE)
             score = alike + 0.5 * is_linked + 0.2 * recency + 0.1 * math.log(observation.count)
-            scored.append((score, observation))
+            scored.append((score, (observation, not is_related)))
     scored.sort(key=lambda pair: -pair[0])
-    return [observation for _, observation in scored[:_MOST_OBSERVATIONS]]
+    return [found for _, found in scored[:_MOST_OBSERVATIONS]]
 
 
 def failed_advice(observation: Observation) -> list[Advice]:
     return [advice for advice in observation.advice if advice.result == "failed"][:_MOST_FAILED]
+
+
+def describe_failed(turns: Sequence[Advice]) -> list[str]:
+    """For answers to plain questions, whose failure no observation records."""
+    failed = [turn for turn in turns if turn.result == "failed" and not turn.observation_id]
+    return [f"Advice that failed:\n{quote(_excerpt(turn))}" for turn in failed[-_MOST_FAILED:]]
 
 
 def _describe(label: str, observation: Observation) -> str:

@@ -20,13 +20,13 @@ class Kind(NamedTuple):
 KINDS = (
     Kind(
         "await outside async code",
-        "Where asynchronous code starts: entry points and the event loop",
+        "Entry points and the event loop, where asynchronous code starts",
         r"await\W.{0,30}(outside|only (valid|allowed|be used))|running event loop"
         r"|event loop is (already running|closed)",
     ),
     Kind(
         "missing await",
-        "Coroutines, promises and futures: calling one does not give its result",
+        "Coroutines and promises, and why calling one does not give its result",
         r"(never|not|n't|un) ?await|(forg[eo]t\w*|missing|without|left (out|off)|omit\w*|lacks?|no)"
         r"\W.{0,30}await|await\W.{0,25}(missing|forgotten)|\W?coroutine\W{1,2}object"
         r"|promise ?\{ ?<pending>|\[object promise\]|pending promise|unless you .{0,3}await"
@@ -34,7 +34,7 @@ KINDS = (
     ),
     Kind(
         "null value",
-        "Absent values: where they come from, and optional types",
+        "Where absent values come from, and optional types",
         r"nonetype|null ?(pointer|reference)|nil ?(pointer|class)|\bnpe\b|for nil\b|on null\b"
         r"|propert.{0,60} of (undefined|null)|(undefined|null) is not an? |found nil"
         r"|object reference not set|unwrap\(\).{0,12}none|possibly .?(null|undefined)"
@@ -76,7 +76,7 @@ KINDS = (
     ),
     Kind(
         "division by zero",
-        "Edge cases: empty inputs and zero",
+        "Edge cases such as empty inputs and zero",
         r"divi\w+ (or modulo )?by zero|zerodivision|/ by zero|dividebyzero",
     ),
     Kind(
@@ -100,7 +100,7 @@ KINDS = (
     ),
     Kind(
         "wrong arguments",
-        "Function signatures: positional, named and implicit arguments",
+        "Positional, named and implicit arguments",
         r"(missing|takes) \d+ (required )?(positional )?argument|unexpected keyword argument"
         r"|wrong number of arg|too (few|many) arguments|not enough arguments"
         r"|expected \d+ arguments",
@@ -163,7 +163,7 @@ KINDS = (
     ),
     Kind(
         "command not found",
-        "How the shell finds programs: PATH",
+        "How the shell finds programs on PATH",
         r"command not found|not recognized as (an internal|the name)|not (found )?(in"
         r"|on) (my |the )?\$?path\b",
     ),

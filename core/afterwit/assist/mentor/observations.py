@@ -29,6 +29,8 @@ class Encounter(Struct, frozen=True, kw_only=True):
     headline: str
     language: str
     kind: str
+    lesson_id: str = ""
+    """The lesson that recall put first for it."""
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -39,6 +41,8 @@ class Source(Struct, frozen=True, kw_only=True):
     kind: Literal["lesson", "observation"]
     title: str
     detail: str = ""
+    is_background: bool = False
+    """A habit that is mentioned whatever the question."""
 
     @property
     def link(self) -> str:

@@ -20,7 +20,7 @@ from afterwit.search.service import Finder
 
 
 def retain(
-    bank: Bank, turn: Advice, previous: Advice | None, likeness: Mapping[str, float]
+    bank: Bank, turn: Advice, previous: Advice | None, likeness: Mapping[str, float], lesson_id: str
 ) -> tuple[str, bool]:
     """The observation that the message is about, if any, and whether it was met again now."""
     text = turn.question
@@ -41,6 +41,7 @@ def retain(
         headline=one_line(next(iter(error_lines(text, limit=1)), text), 200),
         language=language_of(text),
         kind=wording_of(text).kind,
+        lesson_id=lesson_id,
     )
     with bank.database.transaction():
         bank.add_encounter(encounter)
@@ -48,7 +49,7 @@ def retain(
     return encounter.observation_id, True
 
 
-def likeness_to_bank(bank: Bank, finder: Finder, text: str) -> dict[str, float]:
+def likeness_to_bank(bank: Bank, finder: Finder, text: str, lesson_id: str) -> dict[str, float]:
     """By observation id; 1 or more means the same mistake."""
     encounters = bank.encounters()
     wordings = {each.id: wording_of(each.text) for each in encounters}
@@ -57,7 +58,11 @@ def likeness_to_bank(bank: Bank, finder: Finder, text: str) -> dict[str, float]:
     neighbours = [
         Neighbour(e.observation_id, wordings[e.id], cosines.get(e.id)) for e in encounters
     ]
-    return likeness_by_observation(wording, neighbours)
+    likeness = likeness_by_observation(wording, neighbours)
+    # A lesson ties a tool's message to a description of its cause, where the words cannot.
+    for key in {e.observation_id for e in encounters if lesson_id and e.lesson_id == lesson_id}:
+        likeness[key] = max(likeness[key], 1)
+    return likeness
 
 
 def _cosines(bank: Bank, finder: Finder, gist: str, gists: dict[int, str]) -> dict[int, float]:

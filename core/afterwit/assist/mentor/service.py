@@ -15,6 +15,7 @@ from afterwit.assist.mentor.citations import without_citations
 from afterwit.assist.mentor.context import (
     BUDGET_TOKENS,
     Context,
+    describe_failed,
     failed_advice,
     linked_lessons,
     relevant_observations,
@@ -64,13 +65,15 @@ class Mentor:
         question = _cleaned(text)
         earlier = [] if new_session else self.conversation()
         session = earlier[0].session if earlier else os.urandom(6).hex()
-        likeness = likeness_to_bank(self._bank, self._finder, question)
+        recalled = self._recall(question)
+        best = next(iter(recalled), "")
+        likeness = likeness_to_bank(self._bank, self._finder, question, best)
         advice = Advice(id=0, session=session, at=self._store.now(), question=question, text="")
         previous = earlier[-1] if earlier else None
-        topic, is_new = retain(self._bank, advice, previous, likeness)
+        topic, is_new = retain(self._bank, advice, previous, likeness, best)
         observations = self.observations()
         current = next((each for each in observations if each.id == topic), None)
-        context = self._recall(question, current, observations, likeness)
+        context = self._context(recalled, current, observations, likeness)
         notice = tracking.notice_for(current) if current and is_new else ""
         advice = replace(
             advice, observation_id=topic, notice=notice, sources=tuple(context.sources)
@@ -78,6 +81,7 @@ class Mentor:
         advice = self._bank.add_advice(advice)
         on_update(advice)
         system = [instructions("mentor"), "# On record", context.text]
+        system += describe_failed(self._bank.conversation(session))
         if current and current.recurring:
             system += ["# This message", f"It is about O1, met {current.tally}."]
             system.append(instructions("mentor-recurring"))
@@ -144,7 +148,7 @@ class Mentor:
         for observation in reflection.observations[:_MOST_REFLECTED]:
             context.add_observation(observation)
         for observation in reflection.observations[:3]:
-            for lesson in self._lessons_for(observation.evidence[0].text, observation):
+            for lesson in self._lessons(self._recall(observation.evidence[0].text), observation):
                 context.add_lesson(lesson)
         system = [instructions("reflect"), "# On record", describe_totals(reflection), context.text]
         message = Message("user", _cleaned(question.strip() or QUESTION))
@@ -206,31 +210,35 @@ class Mentor:
     def close(self) -> None:
         self._bank.database.close()
 
-    def _recall(
+    def _context(
         self,
-        question: str,
+        recalled: Sequence[str],
         current: Observation | None,
         observations: Sequence[Observation],
         likeness: Mapping[str, float],
     ) -> Context:
         context = Context(self._store)
-        lessons = self._lessons_for(question, current)
+        lessons = self._lessons(recalled, current)
         if current:
             context.add_observation(current)
         ids = {lesson.id for lesson in lessons}
         others = relevant_observations(observations, likeness, ids, self._store.now())
         # The best of each come first, so that neither crowds the other out of the budget.
         for position in range(max(len(lessons), len(others))):
-            for observation in others[position : position + 1]:
-                context.add_observation(observation)
+            for observation, is_background in others[position : position + 1]:
+                context.add_observation(observation, is_background=is_background)
             for lesson in lessons[position : position + 1]:
                 context.add_lesson(lesson)
         return context
 
-    def _lessons_for(self, text: str, observation: Observation | None) -> list[Stored[Lesson]]:
-        recalled = self._finder.recall({"text": text}, agent="mentor", keep_text=False).lessons
-        ids = [lesson.lesson_id for lesson in recalled]
-        ids += linked_lessons(observation) if observation else []
+    def _recall(self, text: str) -> list[str]:
+        answer = self._finder.recall({"text": text}, agent="mentor", keep_text=False)
+        return [lesson.lesson_id for lesson in answer.lessons]
+
+    def _lessons(
+        self, recalled: Sequence[str], observation: Observation | None
+    ) -> list[Stored[Lesson]]:
+        ids = [*recalled, *(linked_lessons(observation) if observation else ())]
         lessons = (self._store.get(key, Lesson) for key in dict.fromkeys(ids))
         return [lesson for lesson in lessons if lesson and lesson.record.state in RECALLED_STATES]
 

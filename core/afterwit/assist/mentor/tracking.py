@@ -39,8 +39,8 @@ def notice_for(observation: Observation) -> str:
         if ordinal
         else "You have met this error again"
     )
-    study = f" Worth learning: {observation.study}." if observation.study else ""
-    return f"{lead}: {observation.tally}.{study}"
+    study = f" To learn: {observation.study}." if observation.study else ""
+    return f"{lead} ({observation.tally}).{study}"
 
 
 def repeats(text: str, failed: Sequence[Advice]) -> bool:

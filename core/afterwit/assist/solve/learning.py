@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from afterwit.assist.briefing import describe_lesson
 from afterwit.assist.prompts import one_line, shorten
 from afterwit.assist.solve.bench import AGENT, Run
 from afterwit.assist.solve.plan import SolveRequest, SolveStep
 from afterwit.assist.solve.proposal import Proposal
+from afterwit.model.errors import AfterwitError
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.review.outcomes import OutcomeRequest, record_outcome
@@ -100,8 +102,6 @@ class Learner:
             if helped:
                 reports.append(("lesson", lesson_id, "confirmed"))
             for target_type, target_id, outcome in reports:
-                if target_type == "recall" and not self._store.journal.get(target_id):
-                    continue
                 request = OutcomeRequest(
                     target_type=target_type,
                     target_id=target_id,
@@ -110,7 +110,9 @@ class Learner:
                     lesson_version_ids=(lesson_id,),
                     environment=environment,
                 )
-                record_outcome(self._store, request, AGENT)
+                # A report that cannot be made, as by a former member, must not cost the change.
+                with suppress(AfterwitError):
+                    record_outcome(self._store, request, AGENT)
 
     def _lessons(self) -> list[Stored[Lesson]]:
         found = self._store.get_many(self._found_by)

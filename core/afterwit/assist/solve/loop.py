@@ -14,10 +14,10 @@ from afterwit.assist.solve.learning import Learner
 from afterwit.assist.solve.plan import Ending, SolveRequest, SolveResult, SolveStep
 from afterwit.assist.solve.project import Project
 from afterwit.assist.solve.prompt import describe_files, describe_situation
-from afterwit.assist.solve.proposal import Proposal, vet
+from afterwit.assist.solve.proposal import READ_ONLY, Proposal, vet
 from afterwit.assist.solve.protection import Protection
 from afterwit.model.environments import describe_environment
-from afterwit.model.errors import Failed, Refused
+from afterwit.model.errors import AfterwitError, Failed, Refused
 from afterwit.sandbox.service import Runs
 from afterwit.sandbox.snapshots import project_files
 from afterwit.search.service import Finder
@@ -79,7 +79,10 @@ class Solve:
                 return result
         last = self._bench.steps[-1]
         count = "1 attempt" if last.number == 1 else f"{last.number} attempts"
-        return self._end("out_of_attempts", f"No pass in {count}. The last: {last.message}")
+        message = f"No pass in {count}. The last: {last.message}"
+        if last.state == "refused" and READ_ONLY in last.message:
+            message += " If that file is meant to change, allow it (--allow FILE)."
+        return self._end("out_of_attempts", message)
 
     def _attempt(self, number: int) -> SolveResult | None:
         request, shown = self._next_request()
@@ -101,15 +104,19 @@ class Solve:
         if not run.result.passed:
             self._learner.recall(run)
             return None
-        model = self._gemini.status().settings.model
-        message = f"Attempt {number} passed."
-        if self._bench.runs[0].result.passed:
+        return self._conclude(proposal, change)
+
+    def _conclude(self, proposal: Proposal, change: FileChange) -> SolveResult:
+        runs, lesson_id = self._bench.runs, ""
+        message = f"Attempt {runs[-1].step.number} passed."
+        if runs[0].result.passed:
             message += " The command also passed before the change, so read the diff with care."
-        return replace(
-            self._end("passed", message),
-            change=change,
-            lesson_id=self._learner.learn_from_pass(self._bench.runs, proposal, model),
-        )
+        try:
+            model = self._gemini.status().settings.model
+            lesson_id = self._learner.learn_from_pass(runs, proposal, model)
+        except AfterwitError as error:
+            message += f" Its lesson could not be stored: {error}"
+        return replace(self._end("passed", message), change=change, lesson_id=lesson_id)
 
     def _next_request(self) -> tuple[Request, dict[str, str]]:
         """With the files that it shows. Files give way before the errors and lessons do."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -26,7 +27,12 @@ class Project:
 
     def __init__(self, folder: Path, paths: Iterable[str]) -> None:
         self.folder = folder
-        self.paths = sorted(path for path in paths if not _NEVER_SENT.match_file(path.casefold()))
+        ignored = _ignored(folder)
+        self.paths = sorted(
+            path
+            for path in paths
+            if not (_NEVER_SENT.match_file(path.casefold()) or ignored.match_file(path))
+        )
         self._listed = set(self.paths)
         self._texts: dict[str, str | None] = {}
 
@@ -77,6 +83,15 @@ def read_text(path: Path) -> str | None:
     except (OSError, UnicodeDecodeError):
         return None
     return None if "\x00" in text else text
+
+
+def _ignored(folder: Path) -> GitIgnoreSpec:
+    """What the user keeps out of the repository is build output or local, so is not sent."""
+    patterns = []
+    for line in (read_text(folder / ".gitignore") or "").splitlines():
+        with suppress(ValueError):  # git skips a line that it cannot read, too
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return GitIgnoreSpec(patterns)
 
 
 def _words(text: str) -> set[str]:

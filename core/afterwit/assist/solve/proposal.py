@@ -12,6 +12,7 @@ from afterwit.assist.solve.protection import Protection
 from afterwit.model.errors import Refused
 from afterwit.model.masking import MASK, mask
 
+READ_ONLY = "which is read-only"
 MOST_FILES = 40
 _LONGEST_NAME = 255
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
@@ -48,7 +49,7 @@ def vet(
         if after == before:
             continue
         if reason := protection.reason(path):
-            raise Refused(f"The change touches {path}, which is read-only: {reason}.")
+            raise Refused(f"The change touches {path}, {READ_ONLY}: {reason}.")
         if before is None and (project.folder / path).exists():
             raise Refused(f"The change rewrites {path}, which Gemini was not shown.")
         overlay[path] = after

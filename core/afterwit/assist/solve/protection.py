@@ -7,6 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from afterwit.model.errors import BadInput
+
 _TESTS = GitIgnoreSpec.from_lines(
     """
     test/ tests/ spec/ specs/ __tests__/ __mocks__/ __snapshots__/ testdata/ e2e/
@@ -42,6 +44,7 @@ _RUNNER_SETTINGS = {
     "rspec": ".rspec",
     "phpunit": "phpunit.xml*",
 }
+_JUDGE = re.compile(r"(?i)(?<![a-z])(?:check(?:s|er)?|verify|assert\w*|expected|golden)(?![a-z])")
 _SHELL_SUFFIXES = {"", ".sh", ".bash", ".zsh"}
 _SEPARATORS = re.compile(r"""[\s;&|<>()=`"',]+|::""")
 
@@ -59,16 +62,20 @@ class Protection:
     ) -> None:
         words = {*command, *_SEPARATORS.split(" ".join(command))} - {""}
         self._named = {path.casefold() for word in words for path in _files_named(word, folder)}
-        # A shell script is part of the command, and so are the runners that it starts.
-        for word in tuple(words):
-            for path in _files_named(word, folder):
-                if PurePosixPath(path).suffix in _SHELL_SUFFIXES:
-                    words.update(_SEPARATORS.split(read(path) or ""))
+        for path in [path for word in words for path in _files_named(word, folder)]:
+            inside = set(_SEPARATORS.split(read(path) or ""))
+            # A script also names the code under test, so only its fellow judges are protected.
+            judges = (word for word in inside if _JUDGE.search(word))
+            self._named |= {
+                found.casefold() for word in judges for found in _files_named(word, folder)
+            }
+            if PurePosixPath(path).suffix in _SHELL_SUFFIXES:
+                words |= inside
         self._programs = {PurePosixPath(word).name for word in words}
         settings = " ".join(_RUNNER_SETTINGS.get(name, "") for name in self._programs)
         self._settings = GitIgnoreSpec.from_lines(settings.split())
-        self._protect = GitIgnoreSpec.from_lines(protect)
-        self._allow = GitIgnoreSpec.from_lines(allow)
+        self._protect = _user_patterns(protect)
+        self._allow = _user_patterns(allow)
         self._folder = folder
 
     def reason(self, path: str) -> str:
@@ -105,6 +112,13 @@ class Protection:
             for root in {(), *roots}
             if parts[:-1][: len(root)] == root
         )
+
+
+def _user_patterns(patterns: Collection[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
+    except ValueError as error:
+        raise BadInput(f"{error}. Write patterns as in a .gitignore file.") from error
 
 
 def _files_named(word: str, folder: Path) -> list[str]:

@@ -7,14 +7,15 @@ from contextlib import contextmanager
 import click
 import msgspec
 
-from afterwit.api.assist import Advice, Reflection, Source, cited
+from afterwit.api.assist import Advice, Reflection, Source, worth_listing
 from afterwit.cli import console
 from afterwit.cli.assist.bank import observation_json, print_observations
 
 _SHOWN_OBSERVATIONS = 10
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+# An error may start with a dash, as in "-bash: make: command not found".
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", nargs=-1, required=True, metavar="TEXT|-")
 @click.option("--new", "new_session", is_flag=True, help="Start a new session.")
 @console.json_option
@@ -41,10 +42,8 @@ def mentor(words: tuple[str, ...], new_session: bool, as_json: bool) -> None:
         advice = service.ask(text, new_session=new_session, on_update=watch)
     if as_json:
         console.print_json(advice)
-    elif advice.text:
-        _print_sources("Sources", cited(advice.text, advice.sources))
     else:
-        _print_sources("On record", advice.sources)
+        _print_sources(advice.text, advice.sources)
     _end(advice.caveat, advice.error)
 
 
@@ -69,7 +68,7 @@ def reflect(question: tuple[str, ...], as_json: bool) -> None:
         observations = [observation_json(each) for each in reflection.observations]
         console.print_json(msgspec.structs.asdict(reflection) | {"observations": observations})
     else:
-        _print_sources("Sources", cited(reflection.text, reflection.sources))
+        _print_sources(reflection.text, reflection.sources)
     _end(reflection.note, reflection.error)
 
 
@@ -96,10 +95,11 @@ def _streaming(silent: bool) -> Iterator[Callable[[str], None]]:
         console.say()
 
 
-def _print_sources(heading: str, sources: Sequence[Source]) -> None:
-    if sources:
-        console.say(f"\n{heading}", bold=True)
-    for source in sources:
+def _print_sources(text: str, sources: Sequence[Source]) -> None:
+    listed = worth_listing(text, sources)
+    if listed:
+        console.say("\nSources" if text else "On record", bold=True)
+    for source in listed:
         console.say(f"[{source.label}] {source.title}: {source.detail}\n     {source.link}")
 
 
