@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from functools import cache
+from functools import lru_cache
+from itertools import takewhile
 
 _LINE_CHARACTERS = 500
 _MOST_LINES = 12
@@ -59,6 +60,13 @@ _SUMMARY = re.compile(
     r"|\b(?:0|no) (?:errors|failures|failed)\b|(?:errors|failures): 0|a complete log of this run"
     r"|^during handling of the above|^the above exception was|aborting due to|could not compile"
 )
+# Plain substrings are several times faster than the real patterns on a long log.
+_WORTH_GRADING = re.compile(
+    "err|exception|warn|fa[iut]|panic|severe|crit|emerg|not|n't|no s|un[aed]|denied|refused"
+    "|invalid|killed|exceeded|too |out|violation|interrupt"
+)
+_NO_REPORT = re.compile(r"\[?(?:INFO|DEBUG|TRACE)\b|(?:> +)?(?:raise|throw|except|\} catch) ")
+_WARNING = re.compile(r"(?i)(?:\w+ |\[)?warn(?:ing)?\b")
 _VARYING = re.compile(
     rf"(?:{_TIME})|\b[a-z]{{2,10}}://\S+"
     r"|(?<![\w.~/\\@-])(?:(?:[A-Za-z]:|\.{0,2}|~)[/\\][\w.@~+/\\-]{2,}"
@@ -83,16 +91,17 @@ def error_lines(log: str, limit: int = _MOST_LINES) -> list[str]:
     Empty when no line looks like an error.
     """
     lines = message_lines(log)
-    grades = [_grade(line) for line in lines]
-    lowest = min(max(grades, default=0), 2) or 1
-    distinct = {
-        without_particulars(line): index
-        for index, line in enumerate(lines)
-        if grades[index] >= lowest
-    }
-    # A log ends with what stopped it, so among equals the later lines win.
-    kept = sorted(distinct.values(), key=lambda index: (grades[index], index))[-limit:]
-    return [lines[index] for index in sorted(kept)]
+    return [lines[index] for index in _error_positions(lines, limit)]
+
+
+def error_excerpt(log: str, limit: int) -> list[str]:
+    """The worst lines, each with the two after it where those are its details."""
+    lines = message_lines(log)
+    kept: dict[str, None] = {}
+    for start in _error_positions(lines, limit):
+        details = takewhile(_is_detail, lines[start + 1 : start + 3])
+        kept |= dict.fromkeys([lines[start], *details])
+    return list(kept)
 
 
 def message_lines(text: str) -> list[str]:
@@ -169,32 +178,45 @@ def without_particulars(text: str) -> str:
     return re.sub(r"[ \t]+", " ", _VARYING.sub(replacement, text)).strip()
 
 
-def _unprefixed(text: str) -> list[str]:
-    return [_PREFIX.sub("", line[:_LINE_CHARACTERS]) for line in plain_text(text).split("\n")]
+def _is_detail(line: str) -> bool:
+    return not (_SUMMARY.search(line) or _NO_REPORT.match(line) or _WARNING.match(line))
 
 
+def _error_positions(lines: list[str], limit: int) -> list[int]:
+    grades = [_grade(line) for line in lines]
+    lowest = min(max(grades, default=0), 3) or 1
+    distinct = {
+        without_particulars(line): index
+        for index, line in enumerate(lines)
+        if grades[index] >= lowest
+    }
+    # A log ends with what stopped it, so among equals the later lines win.
+    kept = sorted(distinct.values(), key=lambda index: (grades[index], index))[-limit:]
+    return sorted(kept)
+
+
+@lru_cache(maxsize=2)
+def _unprefixed(text: str) -> tuple[str, ...]:
+    return tuple(_PREFIX.sub("", line[:_LINE_CHARACTERS]) for line in plain_text(text).split("\n"))
+
+
+@lru_cache(maxsize=8192)
 def _grade(line: str) -> int:
-    """3 names an exception or a code, 2 is labelled as an error, 1 only complains."""
-    if not _worth_grading().search(line.lower()) and not _CODE.search(line):
+    """4 names an exception or a code, 3 is labelled an error, 2 reads like one, 1 complains."""
+    if not _WORTH_GRADING.search(line.lower()):
         return 0
-    if _SUMMARY.search(line) or re.match(r"\[?(?:INFO|DEBUG|TRACE)\b", line):
+    if _SUMMARY.search(line) or _NO_REPORT.match(line):
         return 0
     is_labelled = bool(_LABELLED.search(line))
     named = _CLASS.search(line)
-    if named and (line[named.end() : named.end() + 1] in (":", "", "(") or is_labelled):
-        return 3
+    if named and (line[named.end() : named.end() + 1] in (":", "", "(", ")") or is_labelled):
+        return 2 if named[0].endswith("Warning") else 4
     if is_labelled:
-        return 3 if _CODE.search(line) else 2
-    return int(bool(named or _COMPLAINT.search(line)))
-
-
-@cache
-def _worth_grading() -> re.Pattern[str]:
-    # Plain substrings are several times faster than the real patterns on a long log.
-    return re.compile(
-        "err|exception|warn|fa[iut]|panic|severe|crit|emerg|not|n't|no s|un[aed]|denied|refused"
-        "|invalid|killed|exceeded|too |out|violation|interrupt"
-    )
+        return 4 if _CODE.search(line) else 3
+    if _WARNING.match(line):
+        return 1
+    complains = bool(named or _COMPLAINT.search(line))
+    return 2 if complains and _MACHINE_STYLE.search(line) else int(complains)
 
 
 def _by_importance(text: str) -> list[str]:

@@ -3,11 +3,19 @@
 import re
 
 from afterwit.model.nodes import Failure, Lesson
-from afterwit.search.errors import error_lines, looks_like_error, message_lines, without_particulars
+from afterwit.search.errors import (
+    error_excerpt,
+    error_lines,
+    looks_like_error,
+    message_lines,
+    without_particulars,
+)
 
 LESSON_VIEWS = ("whole", "error", "cause", "rule", "title", "verification")
 SEARCHED_CHARACTERS = 30_000
 """Of each field."""
+_SHORT_LINES = 8
+_EXCERPT_ERRORS = 3
 _PASSAGE_CHARACTERS = 1200
 # What Bugzilla's, Jira's and GitHub's forms and markup add to every report alike.
 _BOILERPLATE = re.compile(
@@ -32,12 +40,19 @@ def gist(text: str) -> str:
 
 
 def query_passage(text: str) -> str:
+    """What a lesson has to answer: of a long log, only its errors."""
+    if len(message_lines(text)) > _SHORT_LINES and looks_like_error(text):
+        text = "\n".join(error_excerpt(text, _EXCERPT_ERRORS)) or text
+    return report_passage(text)
+
+
+def report_passage(text: str) -> str:
     """A typed line is taken as it is, since its numbers may be the point."""
     return gist(text) if "\n" in text or looks_like_error(text) else text[:_PASSAGE_CHARACTERS]
 
 
 def views_of(record: Lesson | Failure) -> tuple[str, ...]:
-    """A failure's whole and title, or a lesson's `LESSON_VIEWS`, with its title for any it lacks."""
+    """A failure's whole and title, or a lesson's `LESSON_VIEWS` with its title for any gap."""
     title = record.title[:_PASSAGE_CHARACTERS]
     if isinstance(record, Failure):
         return f"{title}\n{gist(_joined(record.error, record.description))}", title

@@ -30,6 +30,8 @@ _CANDIDATES = {"lesson": 16, "failure": 32}
 _RESCORED_PER_CANDIDATE = 2
 _MOST_RESCORED = 4096
 _EMBEDDED_ON_SIGHT = 2
+# Log odds. However little else fits, an identical error is likely, and no more than that.
+_SAME_CAUSE_AT_LEAST = 1.2
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Match:
     document: Document
     signals: Signals
     profile: str = WORDS
+    has_same_root: bool = False
+    """The query's root cause is its error, or that of one of its recurrences."""
     nudges: dict[str, float] = field(default_factory=dict)
     """Log odds that the graph and time add, by their reason."""
     behind: float = 0
@@ -49,7 +53,8 @@ class Match:
 
     @cached_property
     def fit(self) -> float:
-        return self.formula.log_odds(self.signals)
+        fit = self.formula.log_odds(self.signals)
+        return max(fit, _SAME_CAUSE_AT_LEAST) if self.has_same_root else fit
 
     @property
     def log_odds(self) -> float:
@@ -113,13 +118,15 @@ class Ranker:
         records = self._store.at_rows(admitted(self._store, condition, {*rows, *likeness}))
         comparison = Comparison(query, rarity)
         compare = comparison.with_lesson if kind == "lesson" else comparison.with_failure
-        matches = []
+        matches, root = [], query.fingerprints[:1] if kind == "lesson" else []
         for row, stored in records.items():
             document = _document(_Version(stored))
             signals = compare(document) | likeness.get(row, {})
             if row in recurrences:
                 signals["same_error"] = 1
-            matches.append(Match(stored, document, signals, profile if row in likeness else WORDS))
+            is_same = row in recurrences or any(mark in document.fingerprints for mark in root)
+            scored_by = profile if row in likeness else WORDS
+            matches.append(Match(stored, document, signals, scored_by, is_same))
         return best_first(matches)
 
     def _likeness(
@@ -140,7 +147,7 @@ class Ranker:
         if not (views := index.views(rows)) and not index.has_any(kind):
             return {}
         encoder = index.encoder
-        asked = query_vector(encoder, query.passage)
+        asked = query_vector(encoder, query.passage if kind == "lesson" else query.report)
         near = index.views(self._nearest(index, asked, kind, condition, count))
         centred = encoder.centred(asked)
         closest = sorted(near, key=lambda row: -float(encoder.centred(near[row][0]) @ centred))
@@ -175,7 +182,7 @@ class Ranker:
             "CROSS JOIN records AS failure ON failure.row = same.row "
             "CROSS JOIN edges ON target = failure.id AND type = 'PREVENTS' "
             "CROSS JOIN records AS lesson ON lesson.id = source LIMIT 16",
-            [listed(query.fingerprints)],
+            [listed(query.fingerprints[:1])],
         )
         return [row for (row,) in rows]
 

@@ -2,13 +2,20 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.search import errors
-from afterwit.search.passages import gist, query_passage, searched_text, without_boilerplate
+from afterwit.search.passages import (
+    gist,
+    query_passage,
+    report_passage,
+    searched_text,
+    without_boilerplate,
+)
 from afterwit.search.word_index import fingerprints_of
 from afterwit.search.words import names, terms
 
@@ -16,6 +23,7 @@ MOST_CHARACTERS = 200_000
 """Of a longer query, the start and the end count."""
 _WORDED_CHARACTERS = 6000
 _EXCERPT_CHARACTERS = 4000
+_LONGEST_REPORT_LINES = 80
 _TITLE_CHARACTERS = 200
 _TITLE_WEIGHT = 3
 
@@ -53,10 +61,18 @@ class Query:
         return query_passage(self.text)
 
     @cached_property
+    def report(self) -> str:
+        """What it says, to be held against reports, which tell their whole story too."""
+        is_log = len(errors.message_lines(self.text)) > _LONGEST_REPORT_LINES
+        return self.passage if is_log else report_passage(self.text)
+
+    @cached_property
     def headline(self) -> str:
         """What a report of it would have for a title."""
         first = self.text.partition("\n")[0]
         is_title = len(first) <= _TITLE_CHARACTERS and errors.message_lines(first) == [first]
+        if is_title and self.text.count("\n") > _LONGEST_REPORT_LINES:
+            is_title = self.text.startswith(f"{first}\n\n")
         return first if is_title else self.passage.partition("\n")[0][:_TITLE_CHARACTERS]
 
     @cached_property
@@ -134,6 +150,11 @@ class Document:
     @cached_property
     def component_terms(self) -> set[str]:
         return set(terms(self.record.component))
+
+    def terms_naming_component(self, candidates: Iterable[str]) -> set[str]:
+        """People shorten a name: "postgres" and "mongo" name PostgreSQL and MongoDB."""
+        starts = {term[:end] for term in self.component_terms for end in range(5, len(term))}
+        return (starts | self.component_terms).intersection(candidates)
 
     @cached_property
     def error(self) -> str:

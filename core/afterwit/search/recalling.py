@@ -113,6 +113,9 @@ def _candidates(
     by_meaning = mode not in ("exact", "lexical")
     matches = ranker.matches(query, "lesson", condition, by_meaning=by_meaning)
     matches = [m for m in matches if applies(m.stored.record.versions, request.environment)]
+    # A query that only names a technology says nothing of what is to be done with it.
+    asked = set(query.terms)
+    matches = [m for m in matches if m.document.terms_naming_component(asked) != asked]
     if mode == "exact":
         matches = [match for match in matches if _is_exact(query, match)]
     context.add_setting(matches, project, query.component)

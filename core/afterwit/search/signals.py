@@ -27,7 +27,9 @@ class Comparison:
         query, weights = self.query, self.weights
         total = sum(weights.values()) + 1e-9
         shared = weights.keys() & lesson.counts.keys()
-        telling = self._weight(shared - lesson.component_terms)
+        naming = lesson.terms_naming_component(query.counts.keys() | weights.keys())
+        telling = self._weight(shared - naming)
+        shared |= naming & weights.keys()
         error = set(lesson.error_terms)
         error_pairs = query.pairs.intersection(pairwise(lesson.error_terms))
         found = {
@@ -39,8 +41,8 @@ class Comparison:
             "unexplained": math.log1p(min(total - self._weight(shared), 8)),
             "shared_phrases": math.log1p(len(query.pairs & lesson.pairs)),
             "error_phrases": len(error_pairs) / (min(len(query.pairs), len(error)) + 2),
-            "component": float(not lesson.component_terms.isdisjoint(query.counts)),
-            "shared_name": float(bool(query.names & shared - lesson.component_terms)),
+            "component": float(bool(naming)),
+            "shared_name": float(bool(query.names & (shared - naming))),
             "other_name": float(bool(query.names - shared)),
             "has_message": float(lesson.has_error_message),
         }

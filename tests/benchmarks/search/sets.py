@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,8 +12,9 @@ from pathlib import Path
 from unittest import mock
 
 from afterwit import Memory
-from afterwit.search.calibration import WORDS
+from afterwit.model.progress import no_progress
 from afterwit.search.models import catalog
+from afterwit.search.models.install import install
 
 OWN = Path(__file__).with_name("data")
 FITTED_SETS = ("services", "apps")
@@ -96,25 +98,34 @@ def workspace(chosen):
 @contextmanager
 def opened(work, labelled, profile="english"):
     """A store that holds the set, seen with only the model of that profile installed."""
-    models = work / f"models-{profile}"
-    models.mkdir(exist_ok=True)
-    for model in (*catalog.MAIN_CHOICES, *catalog.MULTILINGUAL_CHOICES):
-        link = models / model.folder_name
-        if model.profile == profile and not link.exists():
-            link.symlink_to(catalog.locate(model) or _installed(model))
-    home = work / f"{labelled.name}-{'english' if profile == WORDS else profile}"
-    with mock.patch.dict(os.environ, AFTERWIT_MODELS=str(models)), Memory(home) as memory:
+    with _only_model(work, profile), Memory(work / f"{labelled.name}-{profile}") as memory:
         if not memory.status(digests=False).events:
             memory.exchange.import_paths([labelled.file])
         memory.build_index()
         yield memory
 
 
-def _installed(model):
-    from afterwit.model.progress import no_progress
-    from afterwit.search.models.install import install
+@contextmanager
+def copied(work, labelled, profile):
+    """Like `opened`, but what is added to it is not kept."""
+    with opened(work, labelled, profile) as memory:
+        original = memory.home
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        _only_model(work, profile),
+        Memory(shutil.copytree(original, Path(scratch, "home"))) as memory,
+    ):
+        yield memory
 
-    return catalog.locate(install([model], no_progress))
+
+def _only_model(work, profile):
+    models = work / f"models-{profile}"
+    models.mkdir(exist_ok=True)
+    for model in (*catalog.MAIN_CHOICES, *catalog.MULTILINGUAL_CHOICES):
+        link = models / model.folder_name
+        if model.profile == profile and not link.exists():
+            link.symlink_to(catalog.locate(install([model], no_progress)))
+    return mock.patch.dict(os.environ, AFTERWIT_MODELS=str(models))
 
 
 def _questions(folder):
