@@ -26,6 +26,7 @@ AGENTS = "People and agents"
 _AGENTS_KEY = AGENTS.casefold()
 _MOST_CLUSTERS = 18
 _SMALLEST_TO_MOVE = 6
+_SMALLEST_PART = 100
 _MOST_FITTED = 3_000
 _SAMPLE = 24
 _NAMING_SAMPLE = 128
@@ -56,7 +57,7 @@ def seat_newcomers(
 def outgrown(seating: Seating, members: Mapping[str, Member]) -> set[str]:
     """The records of components that have become too large for a cluster shared with others."""
     limit = max(len(members) / max(_clusters_for(len(members)), 1), _SMALLEST_TO_MOVE)
-    leaving = set()
+    leaving: set[str] = set()
     for seats in seating:
         groups = _by_component((id_ for id_ in seats if id_ in members), members)
         groups.pop("", None)
@@ -153,7 +154,8 @@ class _Sorter:
             if component in homes:
                 self._distribute(singly, sorted(homes[component]), 0)
             elif self._is_large(group):
-                self._distribute(singly, [], max(round(len(group) / self._fair_size / 2.5), 1))
+                part_size = max(2.5 * self._fair_size, _SMALLEST_PART)
+                self._distribute(singly, [], max(round(len(group) / part_size), 1))
             else:
                 small.append(group)
         # A large component's cluster takes in no other component, so that its name stays true.

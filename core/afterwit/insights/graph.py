@@ -25,7 +25,7 @@ class Category(Struct, frozen=True, eq=False):
         return cls(tuple(names), codes)
 
     def __getitem__(self, row: int) -> str:
-        return self.names[self.codes[row]]
+        return self.names[int(self.codes[row])]
 
     def among(self, *names: str) -> Mask:
         """Which rows have one of these values."""

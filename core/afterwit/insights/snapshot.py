@@ -148,7 +148,8 @@ class Snapshot:
     def _failed_attempts(self) -> Rows:
         """Attempts and their failures. A check fails on purpose, so its runs are left out."""
         is_check = np.array(self._nodes["is_check"], dtype=bool)
-        return self._edges[self._relation.among("FAILED_WITH") & ~is_check[self._edges[:, 0]]].T
+        failed: Mask = self._relation.among("FAILED_WITH") & ~is_check[self._edges[:, 0]]
+        return self._edges[failed].T
 
     def _recurrence(self, failed_with: Rows) -> Rows:
         """A failure's count, or its failed attempts if more. A lesson sums its failures."""

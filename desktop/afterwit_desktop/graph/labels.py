@@ -36,7 +36,7 @@ class Caption(NamedTuple):
     style: Style
     width: int
     """The text wraps, and is then cut, at this many pixels."""
-    count: str = ""
+    figure: str = ""
 
 
 class Box(NamedTuple):

@@ -90,4 +90,6 @@ def _evidence_offsets(graph: Graph) -> Floats:
     angle = np.where(rank < 2, np.pi * (rank + 1), rank * _GOLDEN_ANGLE - 2)
     offsets = (steps + spread * np.sin(angle) * 2.2)[:, None] * _STEP
     offsets[:, 0] = east + spread * np.cos(angle)
-    return np.where(graph.is_anchor()[:, None], 0, offsets) - 1.4 * _STEP * (0, 1, 0)
+    offsets[graph.is_anchor()] = 0
+    # The whole tree moves north, so that its middle is over its seat.
+    return np.asarray(offsets - 1.4 * _STEP * (0, 1, 0))

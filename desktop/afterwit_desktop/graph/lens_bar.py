@@ -15,8 +15,8 @@ class LensBar(QWidget):
     def __init__(self, releases: dict[str, Callable[[], object]]) -> None:
         super().__init__()
         self.chips = {name: Button("", release, icon="close") for name, release in releases.items()}
-        self.depth = Segmented("Depth of the focus", {depth: depth for depth in DEPTHS})
-        self._depth_box = boxed(row(Label("Depth", "caption"), self.depth))
+        self.depths = Segmented("Depth of the focus", {depth: depth for depth in DEPTHS})
+        self._depth_box = boxed(row(Label("Depth", "caption"), self.depths))
         self.setLayout(column(Flow(*self.chips.values(), self._depth_box), margins=(12, 8, 12, 0)))
         self.hide()
 

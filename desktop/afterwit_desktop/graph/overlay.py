@@ -85,7 +85,7 @@ def describe(graph: Graph, row: int) -> str:
 
 def legend_boxes(scene: Scene, camera: Camera) -> list[Box]:
     """The legend flows along the bottom of the view."""
-    boxes, x, y = [], 10, 0
+    boxes, x, y = list[Box](), 10, 0
     for swatch in () if camera.is_compact else scene.legend:
         text_width, text_height = measure(_legend_caption(swatch.label))
         if x + text_width + 14 > camera.width and boxes:
@@ -137,13 +137,13 @@ def _typeset(caption: Caption) -> tuple[tuple[str, ...], tuple[int, int]]:
         if line
     ] or [""]
     widths = [metrics.horizontalAdvance(line) for line in lines]
-    widths[-1] += _count_width(caption)
+    widths[-1] += _figure_width(caption)
     return tuple(lines), (max(widths) + 2 * _PAD_X, len(lines) * metrics.height() + 2 * _PAD_Y)
 
 
-def _count_width(caption: Caption) -> int:
-    return QFontMetrics(_font(Style.ANCHOR)).horizontalAdvance(caption.count) + 5 * bool(
-        caption.count
+def _figure_width(caption: Caption) -> int:
+    return QFontMetrics(_font(Style.ANCHOR)).horizontalAdvance(caption.figure) + 5 * bool(
+        caption.figure
     )
 
 
@@ -166,7 +166,7 @@ def _tag(caption: Caption, tones: Tones, pixel_ratio: float) -> QPixmap:
         end = _write(painter, caption, QPointF(), tones.muted if quiet else tones.text, True)
         painter.setFont(_font(Style.ANCHOR))
         painter.setPen(QColor(tones.muted))
-        painter.drawText(end + QPointF(5, 0), caption.count)
+        painter.drawText(end + QPointF(5, 0), caption.figure)
     return tag
 
 
@@ -180,7 +180,7 @@ def _write(
     metrics = QFontMetrics(_font(caption.style))
     for number, line in enumerate(lines):
         advance = metrics.horizontalAdvance(line)
-        used = advance + (_count_width(caption) if number == len(lines) - 1 else 0)
+        used = advance + (_figure_width(caption) if number == len(lines) - 1 else 0)
         x = (width - used) // 2 if centred else _PAD_X
         start = corner + QPointF(x, _PAD_Y + metrics.ascent() + number * metrics.height())
         painter.drawText(start, line)

@@ -127,7 +127,7 @@ def _leaders(scene: Scene, camera: Camera, in_view: Mask, island_pixels: Floats)
         pixels, scene.layout.gaps[scene.graph.cluster[leaders]] * scale
     )
     leaders, standing = leaders[seen], standing[seen]
-    return leaders[np.argsort(standing, kind="stable")[:_MOST_LEADERS]]
+    return np.asarray(leaders[np.argsort(standing, kind="stable")[:_MOST_LEADERS]])
 
 
 def _opening(scene: Scene, camera: Camera, leaders: Rows) -> Floats:

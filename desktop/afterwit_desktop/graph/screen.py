@@ -126,8 +126,8 @@ class GraphScreen(GraphView):
         self.filters.changed.connect(lambda: self._change(only=self.filters.only))
         self.timeline.moved.connect(lambda: self._change(until=self.timeline.until))
         self.header.colour_by.chosen.connect(lambda by: self._change(colour_by=ColourBy(by)))
-        self.lens_bar.depth.set_value(str(self.lens.depth))
-        self.lens_bar.depth.chosen.connect(
+        self.lens_bar.depths.set_value(str(self.lens.depth))
+        self.lens_bar.depths.chosen.connect(
             lambda depth: self._change(self._show_lit, depth=int(depth))
         )
         self.finder.textChanged.connect(self._find)
@@ -214,7 +214,7 @@ class GraphScreen(GraphView):
 
     def _deepen(self, by: int) -> None:
         if self.lens.focus and str(self.lens.depth + by) in DEPTHS:
-            self.lens_bar.depth.set_value(str(self.lens.depth + by))
+            self.lens_bar.depths.set_value(str(self.lens.depth + by))
 
     def _path(self) -> None:
         self._paths.begin()

@@ -25,7 +25,8 @@ class Timeline(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._stops: list[float] = []
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=0)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(0)
         self.slider.setAccessibleName("Show the graph as it was at")
         self.slider.valueChanged.connect(self._announce)
         self.slider.sliderPressed.connect(self._pause)

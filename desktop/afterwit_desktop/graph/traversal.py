@@ -9,7 +9,7 @@ _UNREACHED = -1
 
 def neighbourhood(graph: Graph, start: Rows, depth: int) -> Mask:
     """Everything within `depth` edges of `start`."""
-    return _walk(graph, start, ~graph.kind.among("agent"), depth) != _UNREACHED
+    return np.not_equal(_walk(graph, start, ~graph.kind.among("agent"), depth), _UNREACHED)
 
 
 def shortest_path(graph: Graph, start: int, goal: int) -> list[int]:

@@ -17,6 +17,8 @@ from afterwit_desktop.graph.scene import Scene
 
 _REST_MS = 140
 _FLIGHT_MS = 420
+# Smoothing draws four times the pixels, which a large or dense display neither needs nor affords.
+_MOST_SMOOTHED = 2_200_000
 _REUSE_DEGREES = 12
 
 
@@ -163,7 +165,8 @@ class Viewport(QWidget):
             # While the camera moves, frames are drawn at the lowest resolution that looks right.
             self._stale, self._draft = False, self._rest.isActive()
             self._pending = (self.scene, picture)
-            self._renderer.draw(picture, 1 if self._draft else ratio, not self._draft and ratio < 2)
+            smooth = not self._draft and self.width() * self.height() * ratio**2 < _MOST_SMOOTHED
+            self._renderer.draw(picture, 1 if self._draft else ratio, smooth)
         if by_painter:
             self._present(self.scene, picture, paint_picture(picture, ratio), is_3d=False)
 

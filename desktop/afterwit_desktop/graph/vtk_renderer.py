@@ -6,7 +6,7 @@ process. Here neither can stall or crash the window.
 
 import os
 import pickle
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pyvista as pv
@@ -40,7 +40,7 @@ class Stage:
 
     def __init__(self) -> None:
         self._plotter = pv.Plotter(off_screen=True, lighting="none", window_size=[64, 64])
-        self._window: Any = self._plotter.render_window
+        self._window = cast("Any", self._plotter.render_window)
         if not self._window.SupportsOpenGL():
             raise SystemExit(1)
         self._window.SetMultiSamples(0)
@@ -123,7 +123,7 @@ def _nodes(picture: Picture, wanted: Mask) -> pv.PolyData | None:
         return None
     mesh = _coloured(picture.points[wanted], picture.colours[wanted])
     radii = picture.radii[wanted] / np.maximum(picture.scales[wanted], 1e-6)
-    mesh.point_data.set_array(radii.astype(np.float32), "radius")
+    mesh.point_data["radius"] = radii
     return mesh
 
 
@@ -131,7 +131,7 @@ def _lines(picture: Picture) -> pv.PolyData | None:
     if not len(picture.lines):
         return None
     mesh = _coloured(picture.lines.reshape(-1, 3), np.repeat(picture.line_colours, 2, axis=0))
-    mesh.SetLines(pv.CellArray.from_regular_cells(np.arange(mesh.n_points).reshape(-1, 2)))
+    mesh.SetLines(_cells(mesh, 2))
     return mesh
 
 
@@ -141,15 +141,21 @@ def _islands(picture: Picture) -> pv.PolyData | None:
     # Sunk by a hair, so that the shorelines stay on top.
     points = picture.shores.reshape(-1, 3) - (0, 0, picture.camera.distance / 4_000)
     mesh = _coloured(points, np.tile(picture.island_colour, (len(points), 1)))
-    corners = np.arange(len(points)).reshape(picture.shores.shape[:2])
-    mesh.SetPolys(pv.CellArray.from_regular_cells(corners))
+    mesh.SetPolys(_cells(mesh, picture.shores.shape[1]))
     return mesh
+
+
+def _cells(mesh: pv.PolyData, corners: int) -> pv.CellArray:
+    """The mesh's points in their order, so many to a cell."""
+    ids: Any = np.arange(mesh.n_points).reshape(-1, corners)
+    return pv.CellArray.from_regular_cells(ids)
 
 
 def _coloured(points: Floats, colours: Floats) -> pv.PolyData:
     mesh = pv.PolyData()
     mesh.points = points.astype(np.float32)
-    mesh.point_data.set_scalars(colours.round().astype(np.uint8), "colour")
+    channels: Any = colours.round().astype(np.uint8)
+    mesh.point_data.set_scalars(channels, "colour")
     return mesh
 
 

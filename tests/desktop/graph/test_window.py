@@ -113,7 +113,7 @@ def test_clicking_a_clusters_name_opens_it(desk, screen):
     QTest.mouseClick(canvas, LEFT, NO_KEY, QPoint(int(label.box.left) + 9, int(label.box.top) + 9))
     desk.settle()
     assert canvas.camera.distance < distance / 2
-    assert screen.outline.title.text() == label.caption.text
+    assert screen.outline.title.text() == canvas.scene.graph.cluster_names[label.subject]
 
 
 def test_the_keyboard_reaches_clusters_lessons_evidence_focus_and_paths(desk, screen):
