@@ -12,8 +12,10 @@ import click
 from afterwit.api.team import Outgoing
 from afterwit.cli import console
 from afterwit.cli.console import json_option, open_memory, progress_bar, say
+from afterwit.memory import Memory
 
 _MOST_LISTED = 30
+_MOST_EMBEDDED_AT_ONCE = 500
 
 
 @click.command()
@@ -93,9 +95,12 @@ def sync(full: bool, as_json: bool) -> None:
 
     Example: afterwit sync --json
     """
-    team = open_memory().team
+    memory = open_memory()
+    team = memory.team
     with progress_bar() as progress:
         report = team.sync(progress, full=full)
+    if report.pulled:
+        embed_arrivals(memory)
     if as_json:
         console.print_json(report)
     else:
@@ -109,6 +114,19 @@ def sync(full: bool, as_json: bool) -> None:
         console.note("What you share counts once a lead has admitted you.")
     elif status and status.message:
         console.note(status.message, fg="yellow")
+
+
+def embed_arrivals(memory: Memory) -> None:
+    """A few get their vectors at once. A whole history must not hold up the sync."""
+    pending = memory.index_status().pending
+    if pending > _MOST_EMBEDDED_AT_ONCE:
+        console.note(
+            f"{pending:,} records are found by their words only, until "
+            "`afterwit index build --resume` or the desktop has embedded them."
+        )
+    elif pending:
+        with progress_bar() as progress:
+            memory.build_index(progress)
 
 
 @click.group()

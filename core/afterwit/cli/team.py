@@ -8,6 +8,9 @@ import click
 from afterwit.api.team import ROLES, Role, ServerOffline, ServerRefused, Team, TeamStatus
 from afterwit.cli import console
 from afterwit.cli.console import json_option, open_memory, progress_bar, say
+from afterwit.cli.sync import embed_arrivals
+from afterwit.memory import Memory
+from afterwit.team.address import parse_address
 
 _name_option = click.option(
     "--name", "own_name", help="Your name as the team sees it. Default: your git user name."
@@ -45,7 +48,7 @@ def create(name: str, server: str, certificate: Path | None, own_name: str | Non
 
     Example: afterwit team create Platform --server redis://:PASSWORD@localhost:6379
     """
-    _team_as(own_name).create(name, server, certificate=certificate)
+    _memory_of(own_name).team.create(name, server, certificate=certificate)
     say(f"You lead {name}. `afterwit team invite` prints a code for others to join with.")
 
 
@@ -55,7 +58,13 @@ def invite() -> None:
 
     Example: afterwit team invite
     """
-    say(_synced_if_possible().invite())
+    own = _synced_if_possible()
+    say(own.invite())
+    if parse_address(_status(own).server).is_loopback:
+        console.note(
+            "It names a loopback address, so it works on this machine only. For others, first "
+            "run `afterwit team connect URL` with the address that they reach the server at."
+        )
 
 
 @team.command()
@@ -66,9 +75,11 @@ def join(code: str, own_name: str | None) -> None:
 
     Example: afterwit team join afterwit-invite-1-eNqrVipJTcxV…
     """
-    own = _team_as(own_name)
+    memory = _memory_of(own_name)
+    own = memory.team
     with progress_bar() as progress:
         own.join(console.read_text() if code == "-" else code, progress=progress)
+    embed_arrivals(memory)
     now = _status(own)
     if now.role == "pending":
         say(f"You asked to join {now.name}. Ask a lead to run: afterwit team admit {now.device}")
@@ -235,11 +246,11 @@ def leave() -> None:
     say("You left. The team lists this device until a lead removes it.")
 
 
-def _team_as(name: str | None) -> Team:
+def _memory_of(name: str | None) -> Memory:
     memory = open_memory()
     if name:
         memory.name = name
-    return memory.team
+    return memory
 
 
 def _synced_if_possible() -> Team:

@@ -20,7 +20,7 @@ GREETING_SECONDS = 4.0
 QUERY_SECONDS = 45.0
 _REWRITE_SECONDS = 10.0
 _WRITING_FILES = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
-_SAFE = "Your work is safe on this machine, and will sync later."
+_SAFE = "Your work is safe on this machine."
 _RECONNECT = "Ask a lead for a new invite, or set the right URL with `afterwit team connect URL`."
 
 

@@ -25,7 +25,9 @@ class Intake:
                 raise LogReplaced  # here, a backup was restored meanwhile
             self.take(rows)
             positions = [after.position, *(row.mark.position for row in rows)]
-            self._ledger.note_damage([f"row {a + 1}" for a, b in pairwise(positions) if b > a + 1])
+            # A row that is missing, or slipped in where earlier readers did not see it.
+            odd = [f"row {a + 1} is {b}" for a, b in pairwise(positions) if b != a + 1]
+            self._ledger.note_damage(odd)
             self._ledger.update(position=rows[-1].mark.position, batch=rows[-1].mark.batch)
         self._store.finish_purges()
 

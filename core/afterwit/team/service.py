@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from afterwit.model.authority import Role
 from afterwit.model.errors import BadInput, Refused
@@ -139,7 +139,9 @@ class Team:
     ) -> SyncReport:
         """Uses another address or password. An empty server is filled from this store."""
         self._require_team()
-        address = parse_address(server, certificate)
+        address, known = parse_address(server, certificate), self._link.server
+        if address.tls and address.host == known.host and not certificate:
+            address = structs.replace(address, authority=known.authority)
         _holds_team(address, self._store.team_id)
         self._link.attach(self._store.team_id, address)
         return self.sync(progress)

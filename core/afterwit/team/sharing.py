@@ -10,6 +10,7 @@ from afterwit.model.authority import Standing, may_approve, may_decide
 from afterwit.model.changes import Create
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.kinds import NODE_KINDS, plain
+from afterwit.model.nodes import RECALLED_STATES
 from afterwit.model.progress import Progress
 from afterwit.model.records import Record, kind_of
 from afterwit.store.log import EACH, listed
@@ -51,8 +52,7 @@ class Outgoing:
     def text(self) -> str:
         lines = [f"{self.record.kind} {self.id}"]
         for name, value in self.fields.items():
-            shown = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-            lines.append(f"  {name}: " + shown.replace("\n", "\n    "))
+            lines.append(f"  {name}: " + _shown(value).replace("\n", "\n    "))
         return "\n".join(lines)
 
 
@@ -121,7 +121,8 @@ class Sharing:
     def _worth_sharing(self, rows: Sequence[tuple[str, ...]]) -> list[str]:
         """A member's retired lesson would reach the team as a new proposal."""
         decides = may_decide(self._store.standing("team"))
-        return [i for i, state in rows if decides or state in ("", "proposed", "approved")]
+        lessons_first = sorted(rows, key=lambda row: not row[1])
+        return [i for i, state in lessons_first if decides or state in ("", *RECALLED_STATES)]
 
     def _with_evidence(self, ids: Sequence[str], *, is_previewed: bool) -> list[Outgoing]:
         forward = listed((*_FORWARD, "GENERALIZES") if is_previewed else _FORWARD)
@@ -157,6 +158,12 @@ class Sharing:
             (self._store.team_id, self._store.identity.key),
         )
         return {subject for (subject,) in rows}
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return "".join(f"\n{k}: " + _shown(v).replace("\n", "\n  ") for k, v in value.items())
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def _is_evidence(kind: str, edge: str) -> bool:

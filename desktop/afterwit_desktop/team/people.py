@@ -82,7 +82,7 @@ class People(Card):
     def _admit(self, member: Member) -> None:
         text = f"Anyone with an invite can ask under any name. Check that they see {member.id}."
         dialog = Dialog(self._session.window, f"Admit {member.name}", text)
-        options = {role: role.capitalize() for role in reversed(ROLES)}
+        options: dict[str, str] = {role: role.capitalize() for role in reversed(ROLES)}
         owners = {m.id: f"Another device of {m.name}" for m in self._members if m.role != "pending"}
         choice = Choice("Admit as", {**options, **owners})
 

@@ -23,7 +23,7 @@ from afterwit_desktop.widgets.surfaces import Banner, Card, PageHeader
 from afterwit_desktop.widgets.wording import ago
 
 _MOST_REJECTED = 500
-_PRIVATE = "Your records are private until you share them. Your searches are never shared."
+_PRIVATE = "Records are private until you share them, and searches unless you report one."
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class _Overview:
 def _overview(memory: Memory) -> _Overview | None:
     team = memory.team
     status = team.status()
-    return status and _Overview(
+    if status is None:
+        return None
+    return _Overview(
         status, team.members(), team.shared_projects(), team.activity(), team.rejected()
     )
 

@@ -175,6 +175,7 @@ def test_tls_with_a_private_issuer_that_the_invite_carries(memory, tls_url, cert
     assert "mismatch" in refusal(memory, other_name, ServerRefused, certificate=certificate)
     assert "rediss://" in refusal(memory, tls_url.replace("rediss", "redis"), ServerOffline)
     memory.team.create("Platform", tls_url, certificate=certificate)
+    memory.team.connect(tls_url)
     assert "PRIVATE KEY" not in parse_invite(memory.team.invite()).server.authority
     with Memory(tmp_path / "newcomer") as newcomer:
         newcomer.team.join(memory.team.invite())

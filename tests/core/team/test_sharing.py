@@ -128,6 +128,9 @@ def test_a_purge_reaches_the_servers_files_and_every_member(own_crew, own_server
     own_crew.lead.team.sync()
     assert b"zebra" not in on_disk(own_server.folder)
     own_crew.sync()
+    own_server.kill()
+    own_server.start()
+    assert own_server.query(own_crew.status.graph, "MATCH (l:Lesson) RETURN l.id") == [[kept]]
     newcomer = own_crew.add("newcomer")
     own_crew.sync()
     assert newcomer.show(kept).stored.record.title == "heron-kept"

@@ -1,11 +1,17 @@
 import socket
 import stat
+import sys
+from contextlib import suppress
 
 import psutil
+import pytest
 
+from afterwit.api.team import ServerOffline
 from afterwit.team.address import parse_address
+from afterwit.team.connection import connect
 from tests.support.cases import case
 from tests.support.command_line import CommandLine
+from tests.support.teams import shared_lesson
 
 
 def test_two_people_from_founding_to_removal(no_model, cli, server, tmp_path):
@@ -45,6 +51,16 @@ def test_the_password_is_in_one_owner_only_file(no_model, cli, server, home, tmp
     assert stat.S_IMODE(holding[0].stat().st_mode) == 0o600
 
 
+def test_what_a_sync_brings_is_embedded(crew):
+    member = crew.add("member")
+    shared_lesson(crew.lead)
+    crew.lead.team.sync()
+    CommandLine(member.home)("sync")
+    index = member.index_status()
+    assert index.model
+    assert (index.records, index.pending) == (1, 0)
+
+
 def test_someone_alone_is_told_how_to_start(cli):
     assert "team create" in cli("sync", status=1).stderr
     assert "not an invite" in cli("team", "join", "hello", status=2).stderr
@@ -69,6 +85,17 @@ def test_the_server_keeps_its_url_and_data_and_listens_on_loopback_only(own_serv
     own_server.start()
     assert own_server.url == url
     assert own_server.query("notes", "MATCH (n:Note) RETURN count(n)") == [[1]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a child with its parent")
+def test_killing_the_command_leaves_no_server_behind(own_server):
+    with socket.create_connection(("127.0.0.1", own_server.port)) as client:
+        own_server.process.kill()
+        own_server.process.communicate()
+        with suppress(ConnectionResetError):
+            assert client.recv(1) == b""
+    with pytest.raises(ServerOffline), connect(parse_address(own_server.url)):
+        pass
 
 
 def test_a_taken_port_or_folder_is_explained(cli, server, tmp_path):

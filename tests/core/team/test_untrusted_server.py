@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from afterwit.model.events import signed_event
+from afterwit.model.events import signed_event, to_wire
 from tests.support.teams import forged_approval, shared_lesson, without_text
 
 
@@ -107,6 +107,15 @@ def test_a_damaged_row_is_repaired_by_those_who_have_it(crew, server, damage, vi
     crew.sync()
     assert newcomer.show(lesson_id).stored.record.title == "Original"
     assert len(crew.digests()) == 1
+
+
+def test_a_row_slipped_in_among_old_ones_does_not_split_the_team(crew, server):
+    member = crew.add("member")
+    shared_lesson(member)
+    event = last_event(member)
+    slipped = "CREATE (:Event {position: 2, id: $id, text: $text})"
+    server.query(crew.log, slipped, id=event.id, text=to_wire(event))
+    assert crew.add("newcomer").status().lessons == crew.lead.status().lessons == 1
 
 
 def test_junk_under_an_events_id_does_not_keep_it_off_the_server(crew):
