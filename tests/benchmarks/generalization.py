@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.generalization [--data FOLDER] [--lessons 1000 10000]
 
-A data folder holds `lessons.jsonl` and `groups.json`. The set beside this file is always run too.
+A data folder holds `lessons.jsonl` and `groups.json`. The sets beside this file always run too.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from afterwit.model.nodes import Lesson
 from afterwit.model.records import new_id
 from afterwit.search.models.encoder import Encoder
 
-OWN_SET = Path(__file__).with_name("generalization_set")
+OWN_SETS = [Path(__file__).with_name("generalization_set") / n for n in ("tuning", "held_out")]
 TEXTS = ("title", "error", "cause", "rule", "prevention", "verification")
 
 
@@ -82,7 +82,8 @@ def timed(work, *arguments):
 def mixed_lessons(count):
     """Each takes its words from three of the set's lessons, so they overlap as real ones do."""
     chance = random.Random(0)
-    samples = [json.loads(line) for line in (OWN_SET / "lessons.jsonl").read_text().splitlines()]
+    lines = (OWN_SETS[0] / "lessons.jsonl").read_text().splitlines()
+    samples = [json.loads(line) for line in lines]
 
     def mixed(sources, name):
         words = [word for source in sources for word in source[name].split()]
@@ -119,7 +120,7 @@ def main():
     parser.add_argument("--data", type=Path, action="append", default=[])
     parser.add_argument("--lessons", type=int, nargs="*", default=[1_000, 10_000])
     options = parser.parse_args()
-    parts = [quality(folder) for folder in (*options.data, OWN_SET)]
+    parts = [quality(folder) for folder in (*options.data, *OWN_SETS)]
     print("| Measure | Figure | Target |\n|---|---|---|")
     for part in (*parts, scale(options.lessons) if options.lessons else ()):
         for row in part:

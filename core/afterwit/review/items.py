@@ -43,9 +43,9 @@ class Choice(NamedTuple):
     label: str
 
 
-RETIRE = Choice("retire", "Retire the lesson")
+RETIRE = Choice("retire", "Retire it")
 MARK_STALE = Choice("mark_stale", "Mark stale")
-NARROW = Choice("narrow", "Narrow where it applies")
+NARROW = Choice("narrow", "Narrow it")
 REWRITE = Choice("rewrite", "Rewrite it")
 DEFER = Choice("defer", "Defer")
 

@@ -38,8 +38,8 @@ class DecisionBar(QWidget):
         self.reason = TextField("Reason", "Why? Optional, and shown with your decision. Press W")
         self._note = Label("", "muted", wrap=True)
         self._buttons = Flow()
-        inner = column(self._note, self.reason, self._buttons, margins=(20, 10))
-        self.setLayout(column(Divider(), inner, spacing=0))
+        inner = column(self._note, self._buttons, self.reason, margins=(20, 10))
+        self.setLayout(column(inner, Divider(), spacing=0))
 
     def offer(self, items: Sequence[Item], *, can_run: bool) -> None:
         clear(self._buttons)

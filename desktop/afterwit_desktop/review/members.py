@@ -12,7 +12,7 @@ from afterwit_desktop.widgets.controls import IconButton
 from afterwit_desktop.widgets.labels import ElidedLabel, Label
 from afterwit_desktop.widgets.layout import boxed, clear, column, row
 from afterwit_desktop.widgets.surfaces import Card
-from afterwit_desktop.widgets.wording import one_line
+from afterwit_desktop.widgets.wording import ago, one_line
 
 _ACROSS = 3
 _FIELDS = {"cause": "Cause", "rule": "Rule"}
@@ -75,7 +75,9 @@ class Members(QWidget):
         box.setChecked(is_chosen)
         box.clicked.connect(partial(self._clicked, box))
         self._boxes.append(box)
-        about = (record.component, record.state, "shared" if lesson.scope == "team" else "")
+        about = [record.component, record.state, "shared" if lesson.scope == "team" else ""]
+        if self._keep_one:
+            about.append(ago(lesson.created_at))
         facts = ElidedLabel(" · ".join(filter(None, about)), "caption")
         opener = IconButton(
             "expand", "Open the lesson", partial(self._session.open_record, lesson.id)

@@ -77,7 +77,7 @@ class LessonPane(Pane):
         weighed = details.assessment
         assert weighed is not None
         self._evidence.setText(
-            f"{weighed.tier.capitalize()}, confidence {weighed.confidence:.2f}\n"
+            f"{weighed.tier.capitalize()}, confidence {weighed.confidence:.0%}\n"
             f"{plural(details.occurrences, 'failure')}, {weighed.supporting} supporting and "
             f"{weighed.contradicting} contradicting"
         )

@@ -11,7 +11,7 @@ from afterwit_desktop.review.members import Members
 from afterwit_desktop.review.panes import PAGE_WIDTH, Additions, Pane
 from afterwit_desktop.review.picker import LessonPicker
 from afterwit_desktop.session import Session
-from afterwit_desktop.widgets.controls import Button, TextField
+from afterwit_desktop.widgets.controls import Button, IconButton, TextField
 from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.labels import Badge, Label, plain_tooltip
 from afterwit_desktop.widgets.layout import STRETCH, ScrollPage, column, row
@@ -33,9 +33,11 @@ class ProposalPane(Pane):
         preview = Button("Preview recall  P", self._preview, icon="eye", kind="ghost")
         note = item.report.record.note if item.report else ""
         why = Label(" ".join(filter(None, (item.why, note))), "muted", wrap=True, selectable=True)
+        graph = IconButton("graph", "Show them in the graph", self._show_in_graph)
+        graph.setEnabled(session.offers("show-in-graph"))
         heading = Label("Merged rule", "heading")
         self._page = ScrollPage(
-            why,
+            row(why, graph, grow=why),
             self._members,
             row(heading, self._badge, STRETCH, add, preview, self._gemini, spacing=6),
             self._form,
@@ -88,6 +90,9 @@ class ProposalPane(Pane):
 
     def _take_in(self, details: Details) -> None:
         self._members.add(details.stored)
+
+    def _show_in_graph(self) -> None:
+        self.session.invoke("show-in-graph", self.lesson_ids())
 
     def _preview(self) -> None:
         PreviewDialog(self.session, self.item, self.additions("generalize")).open()

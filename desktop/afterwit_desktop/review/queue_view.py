@@ -46,7 +46,7 @@ class QueueView(QWidget):
         self.bar = DecisionBar()
         self.bar.pressed.connect(self.press)
         self.bar.reason.returnPressed.connect(self.rows.setFocus)
-        right = column(self._detail, self.bar, spacing=0, grow=self._detail)
+        right = column(self.bar, self._detail, spacing=0, grow=self._detail)
         self.setLayout(row(self.rows, Divider(vertical=True), right, spacing=0, grow=right))
         self.setFocusProxy(self.rows)
 

@@ -144,8 +144,8 @@ def test_picked_lessons_can_be_proposed(memory):
 @pytest.mark.parametrize("content", [b"", b"\xff{", b'{"format": 99}'])
 def test_damaged_or_newer_caches_are_made_again(memory, pair, content):
     item = only(memory, "generalization")
-    for name in ("lesson-links.json", "word-vectors.msgpack"):
-        (memory.home / "cache" / name).write_bytes(content)
+    for name in ("links.json", "words.msgpack", "names.msgpack"):
+        (memory.home / "cache" / "proposals" / name).write_bytes(content)
 
     with Memory(memory.home) as other:
         assert only(other, "generalization").id == item.id

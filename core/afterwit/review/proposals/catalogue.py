@@ -1,6 +1,7 @@
 """The links between a store's lessons, kept in a disposable file and caught up on reading."""
 
 import contextlib
+import shutil
 import threading
 import zlib
 from collections.abc import Collection
@@ -46,8 +47,8 @@ class Catalogue:
     def __init__(self, store: Store, finder: Finder) -> None:
         self._store = store
         self._finder = finder
-        self._path = store.home.cache / "lesson-links.json"
-        self._words_path = store.home.cache / "word-vectors.msgpack"
+        self._folder = store.home.cache / "proposals"
+        self._path = self._folder / "links.json"
         self._lock = threading.Lock()
         self._saved: _Saved | None = None
 
@@ -67,8 +68,7 @@ class Catalogue:
         """After a purge: not even a checksum or a word's vector stays."""
         with self._lock:
             self._saved = None
-            self._path.unlink(missing_ok=True)
-            self._words_path.unlink(missing_ok=True)
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     @property
     def model(self) -> str:
@@ -132,5 +132,5 @@ class Catalogue:
         from afterwit.review.proposals.meaning import meaning_of
 
         ordered = dict(sorted(lessons.items()))
-        meaning = meaning_of(self._finder, list(ordered), self._words_path, progress)
+        meaning = meaning_of(self._finder, list(ordered), self._folder, progress)
         return compare(ordered, meaning, progress)

@@ -1,4 +1,4 @@
-"""Compares lessons by their causes and rules, with the technology taken out.
+"""Compares lessons by meaning and by aligned words, with the technology taken out.
 
 The weights and limits sit on a plateau of `tests/benchmarks/generalization.py`.
 """
@@ -20,14 +20,14 @@ from afterwit.review.proposals.wording import squeezed
 type Flags = NDArray[np.bool_]
 
 _CANDIDATES = 16
-_MEANING_WEIGHT = 0.45
-_TECHNOLOGY_WEIGHT = 0.1
+# Of aligned words, gists, summaries of words, and technologies.
+_WEIGHTS = np.array([0.7, 0.55, 0.18, -0.07], np.float32)
 # Without a model only equal words match, which scores about this much lower.
 _WORDS_ONLY_GAIN = 2.2
 
 # A pair must beat the usual score of its lessons' nearest others, unless it is plainly close.
 _USUAL_OF = 8
-_LEAST_USUAL = 0.23
+_LEAST_USUAL = 0.21
 _MARGIN = 0.02
 _PLAINLY_CLOSE = 0.6
 
@@ -49,7 +49,7 @@ def compare(
         return []
     ids, records = list(lessons), list(lessons.values())
     progress("Comparing lessons", 0, 3)
-    alignment = Alignment(records, meaning.embed if meaning else None)
+    alignment = Alignment(records, meaning.embed_words if meaning else None)
     progress("Comparing lessons", 1, 3)
     pairs = _by_meaning(records, alignment, meaning) if meaning else _by_words(records, alignment)
     progress("Comparing lessons", 2, 3)
@@ -88,16 +88,26 @@ class _Pairs:
 
 def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -> _Pairs:
     has_technology = np.array([bool(lesson.component) for lesson in lessons])
-    technologies = meaning.components * has_technology[:, None]
-    gists = meaning.rules + meaning.causes
-    gists = unit(gists - (gists * technologies).sum(axis=1, keepdims=True) * technologies)
-    gists = unit(gists - gists.sum(axis=0) / (len(lessons) + 10))
+    names = sorted({lesson.component for lesson in lessons} - {""})
+    named = dict(zip(names, meaning.embed_names(names), strict=True)) if names else {}
+    nameless = np.zeros_like(meaning.gists[0])
+    technologies = np.stack([named.get(lesson.component, nameless) for lesson in lessons])
+    along = (meaning.gists * technologies).sum(axis=1, keepdims=True)
+    gists = _centred(unit(meaning.gists - along * technologies))
+    summaries = _centred(alignment.summaries())
 
-    first, second = near_pairs(unit(gists + alignment.summaries()), _CANDIDATES)
+    first, second = near_pairs(unit(2 * gists + summaries), _CANDIDATES)
     words = alignment.scores(first, second)
-    gist, technology, rule, cause, error = (
+    gist, summary, technology, rule, cause, error = (
         _cosines(vectors, first, second)
-        for vectors in (gists, technologies, meaning.rules, meaning.causes, meaning.errors)
+        for vectors in (
+            gists,
+            summaries,
+            technologies,
+            meaning.rules,
+            meaning.causes,
+            meaning.errors,
+        )
     )
     has_cause = np.array([bool(lesson.cause) for lesson in lessons])
     cause = np.where(has_cause[first] & has_cause[second], cause, rule)
@@ -107,7 +117,7 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
     return _Pairs(
         first,
         second,
-        scores=words + _MEANING_WEIGHT * gist - _TECHNOLOGY_WEIGHT * technology,
+        scores=_WEIGHTS @ np.stack([words, gist, summary, technology]),
         duplicate=compatible & (same_text | _equal(lessons, "rule", first, second)),
         look_alike=(same_technology | (error >= _SAME_ERROR)) & (cause < _SAME_CAUSE),
     )
@@ -128,6 +138,11 @@ def _by_words(lessons: list[Lesson], alignment: Alignment) -> _Pairs:
         duplicate=compatible & same_text,
         look_alike=alike & (words < _SAME_CAUSE_IN_WORDS),
     )
+
+
+def _centred(vectors: Vectors) -> Vectors:
+    """Takes out what all have in common. A few lessons say little about what that is."""
+    return unit(vectors - vectors.sum(axis=0) / (len(vectors) + 10))
 
 
 def _equal(lessons: list[Lesson], name: str, first: Indexes, second: Indexes) -> Flags:

@@ -1,5 +1,6 @@
 """A first merged lesson, put together offline from its members' own sentences."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +8,7 @@ from afterwit.model.nodes import Lesson
 from afterwit.review.proposals.wording import squeezed, terms_of, tool_mentions
 
 _TITLE_TECHNOLOGIES = 3
+_TITLE_CHARACTERS = 140
 
 
 def draft_parent(members: Sequence[Lesson], themes: Sequence[str] = ()) -> Lesson:
@@ -23,20 +25,26 @@ def draft_parent(members: Sequence[Lesson], themes: Sequence[str] = ()) -> Lesso
     )
 
 
+def headline(lesson: Lesson) -> str:
+    """Its rule's first sentence, which says more of what lessons share than their titles do."""
+    sentence = re.split(r"(?<=[.!?])\s", lesson.rule.strip(), maxsplit=1)[0].rstrip(".")
+    fits = 0 < len(sentence) <= _TITLE_CHARACTERS
+    return " ".join(sentence.split()) if fits else lesson.title
+
+
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def _title(members: Sequence[Lesson], technologies: list[str], themes: Sequence[str]) -> str:
-    lead = _most_general_first(members, "title")[0]
-    if len(technologies) < 2:
-        return lead.title
+    lead = _most_general_first(members, "rule")[0]
+    if len(technologies) < 2 or not tool_mentions(lead.rule, lead):
+        return headline(lead)
     named = technologies[:_TITLE_TECHNOLOGIES]
     if len(technologies) > len(named):
         named.append("more")
-    if themes and tool_mentions(lead.title, lead):
-        return f"One rule on {listed(themes[:2])} ({listed(named)})"
-    return f"{lead.title} ({listed(named)})"
+    about = f" on {listed(themes[:2])}" if themes else ""
+    return f"One rule{about} for {listed(named)}"
 
 
 def _merged(members: Sequence[Lesson], name: str) -> str:

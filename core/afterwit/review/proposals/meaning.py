@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from afterwit.model.progress import Progress
-from afterwit.review.proposals.neighbours import Vectors
+from afterwit.review.proposals.neighbours import Vectors, unit
 from afterwit.review.proposals.word_vectors import embed_words
 from afterwit.search.service import Finder
 
 type Embed = Callable[[Sequence[str]], Vectors]
 
-_VIEWS = ("rule", "cause", "error", "component")
+# The share of each view in a gist. Errors and titles tell how a failure looks, so they count half.
+_GIST = {"rule": 1.0, "cause": 1.0, "whole": 1.0, "error": 0.5, "title": 0.5}
 _BATCH = 1_000
 
 
@@ -23,18 +24,19 @@ _BATCH = 1_000
 class Meaning:
     """Unit vectors, a row for each lesson."""
 
+    gists: Vectors
     rules: Vectors
     causes: Vectors
     errors: Vectors
-    components: Vectors
-    embed: Embed
+    embed_names: Embed
+    embed_words: Embed
 
 
 def meaning_of(
-    finder: Finder, ids: Sequence[str], words_file: Path, progress: Progress
+    finder: Finder, ids: Sequence[str], folder: Path, progress: Progress
 ) -> Meaning | None:
     """None without a working model."""
-    views: dict[str, list[Vectors]] = {view: [] for view in _VIEWS}
+    views: dict[str, list[Vectors]] = {view: [] for view in _GIST}
     for number, batch in enumerate(batched(ids, _BATCH)):
         progress("Reading lessons", number * _BATCH, len(ids))
         for view, parts in views.items():
@@ -45,5 +47,12 @@ def meaning_of(
             by_id, missing = dict(zip(*found, strict=True)), np.zeros_like(found[1][0])
             parts.append(np.stack([by_id.get(key, missing) for key in batch]))
 
-    rules, causes, errors, components = (np.concatenate(parts) for parts in views.values())
-    return Meaning(rules, causes, errors, components, partial(embed_words, finder, words_file))
+    whole = {view: np.concatenate(parts) for view, parts in views.items()}
+    return Meaning(
+        gists=unit(np.sum([share * whole[view] for view, share in _GIST.items()], axis=0)),
+        rules=whole["rule"],
+        causes=whole["cause"],
+        errors=whole["error"],
+        embed_names=partial(embed_words, finder, folder / "names.msgpack"),
+        embed_words=partial(embed_words, finder, folder / "words.msgpack"),
+    )

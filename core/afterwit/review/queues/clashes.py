@@ -35,7 +35,7 @@ def held_edits(desk: Desk) -> Iterator[Item]:
         elif edit.why == "needs_review":
             why = f"{name} edited its {what}. A member’s edit waits for a reviewer."
         else:
-            why = f"{name} changed its {what} without having seen another change to the same."
+            why = f"{name} changed its {what}, unaware of another change to the same."
         lessons = (stored,) if isinstance(stored.record, Lesson) else ()
         current = {field: getattr(stored.record, field, None) for field in edit.fields}
         yield Item(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from afterwit.model.checks import check_hash
 from afterwit.model.environments import (
     applies,
     describe_environment,
@@ -25,7 +26,7 @@ from afterwit.review.queues.desk import Desk, counted
 from afterwit.review.undone import standing_steps
 from afterwit.store.evidence import assess_lesson
 
-_KEEP = Choice("dismiss", "Keep it as it is")
+_KEEP = Choice("dismiss", "Keep it")
 _CAME_BACK = (Choice("restore", "Restore the lesson"), Choice("dismiss", "Leave it out"), DEFER)
 
 
@@ -35,12 +36,14 @@ def contradicted_lessons(desk: Desk) -> Iterator[Item]:
         "SELECT DISTINCT source FROM edges WHERE type = 'CONTRADICTED_BY' ORDER BY source"
     )
     for lesson in filter(is_live, desk.lessons([source for (source,) in rows])):
-        versions = lesson.record.versions
+        versions, check = lesson.record.versions, lesson.record.check
+        current_check = check_hash(check) if check else ""
         contradicting = store.targets(lesson.id, "CONTRADICTED_BY")
         against = [
             outcome
             for outcome in desk.unanswered(lesson.id, contradicting)
             if applies(versions, outcome.record.environment)
+            if outcome.record.check_hash in ("", current_check)
         ]
         if not against:
             continue

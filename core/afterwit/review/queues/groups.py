@@ -1,13 +1,12 @@
 """Proposed generalizations, and duplicates."""
 
-import textwrap
 from collections.abc import Iterator, Mapping
 
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.review.items import DEFER, Choice, Item, item_id, subject_of
 from afterwit.review.lineage import is_live, is_parent, parent_among, top_of
-from afterwit.review.proposals.drafting import listed
+from afterwit.review.proposals.drafting import headline, listed
 from afterwit.review.proposals.grouping import STRONG, Group, group
 from afterwit.review.proposals.links import Link, Relation
 from afterwit.review.proposals.wording import FILLER, terms_of, tool_mentions
@@ -17,7 +16,6 @@ type Lessons = Mapping[str, Stored[Lesson]]
 
 _LESSONS_A_PROPOSAL = 3
 _THEMES = 4
-_TITLE_CHARACTERS = 120
 _GENERALIZE = (Choice("generalize", "Approve"), Choice("dismiss", "Reject"), DEFER)
 _MERGE = (
     Choice("merge", "Keep one"),
@@ -46,7 +44,7 @@ def generalizations(desk: Desk) -> Iterator[Item]:
         yield Item(
             id=item_id("group", subject, members),
             queue="generalization",
-            title=_plainest_rule(members),
+            title=_plainest_rule(found, lessons),
             why=_why_together(found, members, themes),
             lessons=members,
             choices=_GENERALIZE,
@@ -102,11 +100,10 @@ def _best_first(lesson: Stored[Lesson]) -> tuple[bool, bool, bool, float, str]:
     return (*weaknesses, lesson.created_at, lesson.id)
 
 
-def _plainest_rule(members: tuple[Stored[Lesson], ...]) -> str:
-    if parent := parent_among(members):
-        return parent.record.title
-    rules = [(tool_mentions(m.record.rule, m.record), m.record.rule) for m in members]
-    return textwrap.shorten(min(rules)[1], _TITLE_CHARACTERS) or members[0].record.title
+def _plainest_rule(found: Group, lessons: Lessons) -> str:
+    closest = max(found.links, key=lambda link: link.score)
+    core = (lessons[closest.first].record, lessons[closest.second].record)
+    return headline(min(core, key=lambda lesson: tool_mentions(lesson.rule, lesson)))
 
 
 def _themes(found: Group, lessons: Lessons) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ from afterwit.review.lineage import is_live
 from afterwit.review.queues.desk import Desk, scope_of
 from afterwit.store.store import Store
 
-_DISMISS = Choice("dismiss", "Dismiss the report")
+_DISMISS = Choice("dismiss", "Dismiss")
 
 
 class _Handling(NamedTuple):
