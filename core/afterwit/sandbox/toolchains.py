@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -32,6 +33,8 @@ _POSTGRES_FOLDERS = (
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
 )
+# In the finder that setuptools writes for an editable install: {'package': '/its/place'}.
+_MAPPED_PLACE = re.compile(r"': '(/[^']+)'")
 
 
 class Toolchains(Struct, frozen=True):
@@ -57,7 +60,7 @@ def find_toolchains(
         root
         for programs in dict.fromkeys(wanted)
         for root in _installations(Path(os.path.normpath(programs)), variables)
-        if os.path.isdir(root)  # noqa: PTH112 - Path.is_dir raises on another user's folder
+        if os.path.exists(root)  # noqa: PTH110 - Path.exists raises on another user's folder
         and not _is_inside(root, SYSTEM_FOLDERS)
         and not any(secret.is_relative_to(root.resolve()) for secret in hidden)
     ]
@@ -78,8 +81,28 @@ def _installations(programs: Path, variables: dict[str, str]) -> Iterator[Path]:
     if os.path.lexists(prefix / "pyvenv.cfg"):
         yield prefix
         yield from _interpreter_prefixes(programs / "python")
+        yield from _editable_code(prefix)
     elif os.path.lexists(prefix / "conda-meta"):
         yield prefix
+        yield from _editable_code(prefix)
+
+
+def _editable_code(environment: Path) -> Iterator[Path]:
+    """The packages and modules of editable installs, without the rest of their projects."""
+    named: list[Path] = []
+    for packages in environment.glob("lib/py*/site-packages"):
+        with suppress(OSError, ValueError):
+            for entry in os.listdir(packages):  # noqa: PTH208 - a Path for each entry is slow
+                if entry.endswith(".pth"):
+                    lines = (packages / entry).read_text().splitlines()
+                    named += [p for line in lines if line[:1] == "/" for p in Path(line).glob("*")]
+                elif entry.startswith("__editable__") and entry.endswith(".py"):
+                    for place in _MAPPED_PLACE.findall((packages / entry).read_text()):
+                        named += [Path(place), Path(f"{place}.py")]
+    for path in named:
+        is_code = path.suffix == ".py" or os.path.lexists(path / "__init__.py")
+        if is_code and not os.path.islink(path):  # noqa: PTH114 - Path's may raise
+            yield path
 
 
 def _interpreter_prefixes(python: Path) -> Iterator[Path]:

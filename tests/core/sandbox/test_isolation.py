@@ -1,6 +1,8 @@
+import os
 import socket
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 
@@ -119,6 +121,31 @@ def test_virtual_environment_outside_the_project_runs(memory, project, tmp_path)
     result = memory.runs.execute(Job(command=command, folder=project))
     assert result.stdout.strip() == str(tmp_path / "tools")
     assert result.environment["python"] == ".".join(map(str, sys.version_info[:3]))
+
+
+def test_editable_installs_are_shown_without_the_rest_of_their_projects(memory, project, tmp_path):
+    venv.create(tmp_path / "tools", symlinks=True)
+    [packages] = (tmp_path / "tools").glob("lib/*/site-packages")
+    other = tmp_path / "other"
+    (other / "library").mkdir(parents=True)
+    (other / "library" / "__init__.py").write_text("print('imported')")
+    (other / ".env").touch()
+    (other / "link.py").symlink_to(other / ".env")
+    (packages / "other.pth").write_text(f"{other}\n")
+    (tmp_path / "mapped.py").touch()
+    (packages / "__editable___mapped_finder.py").write_text(
+        f"MAPPING = {{'m': '{tmp_path}/mapped'}}"
+    )
+    code = f"import library, os; print(os.listdir('{other}')); open('{tmp_path}/mapped.py')"
+    job = Job(command=(str(tmp_path / "tools/bin/python"), "-c", code), folder=project)
+    result = memory.runs.execute(job)
+    assert (result.passed, result.stdout) == (True, "imported\n['library']\n")
+
+
+def test_recorded_version_is_that_of_the_python_on_path(memory, project, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.defpath}")
+    result = memory.runs.execute(Job(command=("python", "-V"), folder=project))
+    assert result.stdout == f"Python {result.environment['python']}\n"
 
 
 def test_throw_away_postgresql_listens_on_no_port(machine):

@@ -14,6 +14,8 @@ from afterwit.sandbox.scratch import Scratch
 from afterwit.sandbox.toolchains import SYSTEM_FOLDERS, Toolchains, find_toolchains
 
 _PRIVATE = Path("/run/afterwit")
+# Where no real toolchain lies, since the mount would cover it.
+_EMPTY_WORK = Path("/run/check")
 _SHARED_MEMORY = Path("/dev/shm")
 # Not root, whoever starts the sandbox: PostgreSQL and others refuse to run as root.
 _USER = "1000"
@@ -55,7 +57,7 @@ class Bubblewrap:
         confinement = _confinement(shutil.which("bwrap") or "bwrap")
         tools = find_toolchains(job.command, scratch.source, hidden)
         # The copy takes the original's path, so that absolute paths in it still lead somewhere.
-        work = scratch.source or Path("/work")
+        work = scratch.source or _EMPTY_WORK
         argv = [
             *confinement,
             *_masks(hidden),
