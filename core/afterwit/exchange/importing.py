@@ -19,6 +19,7 @@ from afterwit.model.progress import Progress
 from afterwit.store.store import Store
 
 _SAMPLES = 50
+_GLIMPSE_CHARACTERS = 240
 _LISTED_OMISSIONS = 1000
 
 
@@ -62,6 +63,10 @@ class _Tally:
             headers=self.layout.headers,
             columns=self.layout.columns,
         )
+
+
+def _glimpse(text: str) -> str:
+    return shorten(" ".join(mask(text[:25_000]).split()), _GLIMPSE_CHARACTERS)
 
 
 class Import:
@@ -152,10 +157,9 @@ class Import:
             return
         tally.counts[fate] += 1
         if len(tally.samples) < _SAMPLES:
-            summary = mask((draft.rule or draft.cause or draft.error or draft.text)[:2000])
             kind = "lesson" if draft.is_lesson else "failure"
-            shown = shorten(" ".join(summary.split()), 200)
-            tally.samples.append(Sample(kind, mask(draft.title), draft.source_id, shown))
+            texts = (draft.title, draft.error or draft.text, draft.cause, draft.rule)
+            tally.samples.append(Sample(kind, *map(_glimpse, texts)))
 
     def _refuse_if_nothing_was_readable(self, files: list[Path], tallies: list[_Tally]) -> None:
         # A preview still reports a table's headers, so that its columns can be chosen.

@@ -19,8 +19,9 @@ class Sample(Struct, frozen=True):
 
     kind: str
     title: str
-    source_id: str
-    summary: str
+    error: str
+    cause: str
+    rule: str
 
 
 class FileReport(Struct, frozen=True, kw_only=True):

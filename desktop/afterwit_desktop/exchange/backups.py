@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
-from afterwit import Memory, Progress
+from afterwit import AfterwitError, Memory, Progress
 from afterwit.api.exchange import Backup, Restored
 from afterwit_desktop.exchange.choosing import choose_folder, choose_new_path
 from afterwit_desktop.exchange.descriptions import content, moment
@@ -27,8 +27,13 @@ def start_daily_backups(session: Session) -> None:
             session.run(
                 "The daily backup",
                 lambda memory, progress: memory.backups.rotate_daily(progress=progress),
+                failed=report,
                 background=True,
             )
+
+    def report(error: AfterwitError) -> None:
+        offer = ("Show backups", lambda: session.go("exchange"))
+        session.toast(f"The daily backup failed. {error}", "danger", action=offer)
 
     timer = QTimer(session, interval=_HOUR_MS)
     timer.timeout.connect(rotate)

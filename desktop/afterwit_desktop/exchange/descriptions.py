@@ -7,7 +7,7 @@ from afterwit.api.exchange import Backup, FileReport, ImportBatch, ImportReport
 from afterwit_desktop.widgets.rows import Row
 from afterwit_desktop.widgets.wording import ago, plural
 
-_BACKUP_KINDS = {"daily": "Daily", "safety": "Before a restore", "manual": "Made by hand"}
+_BACKUP_KINDS = {"daily": "Daily", "safety": "Before a restore", "manual": "On request"}
 
 
 def changes(counts: FileReport | ImportReport | ImportBatch) -> str:

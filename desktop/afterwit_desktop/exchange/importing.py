@@ -20,10 +20,9 @@ from afterwit_desktop.widgets.progress import JobProgress
 from afterwit_desktop.widgets.surfaces import EmptyState
 from afterwit_desktop.widgets.wording import plural
 
-WHAT_IS_READ = (
-    "Post-mortems, solution notes, troubleshooting pages and agent rule files in Markdown; "
-    "Jira, Bugzilla, Linear and GitHub exports; any CSV or Excel table; JUnit reports and CI logs; "
-    "a failure-memory store; an Afterwit export."
+_WHAT_IS_READ = (
+    "Afterwit reads Markdown post-mortems, troubleshooting pages and agent rules, tracker exports "
+    "and other tables, JUnit reports, CI logs, failure-memory stores and its own exports."
 )
 
 
@@ -59,7 +58,7 @@ class ImportDialog(Dialog):
             Button("Choose a folder…", self._choose_folder, icon="folder"),
         )
         self._message = EmptyState(
-            "import", "Drop files or a folder here", WHAT_IS_READ, *self._choose_buttons
+            "import", "Drop files or a folder here", _WHAT_IS_READ, *self._choose_buttons
         )
         self._preview = Preview()
         self._preview.corrected.connect(self._refresh_preview)
@@ -103,6 +102,8 @@ class ImportDialog(Dialog):
     def _refresh_preview(self) -> None:
         # A large file's preview takes a while, and nobody has to wait for it.
         self._import_button.setEnabled(True)
+        if not self._preview.corrections:
+            self._import_button.setFocus()
         self._start(dry_run=True)
 
     def _import(self) -> None:
@@ -160,7 +161,7 @@ class ImportDialog(Dialog):
             return
         self._import_button.setEnabled(bool(changes(report)) or _has_export(report))
         if not report.files:
-            self._say("There are no files in that folder", WHAT_IS_READ, can_choose=True)
+            self._say("There are no files in that folder", _WHAT_IS_READ, can_choose=True)
             return
         self._summary.setText(
             outcome(report) if changes(report) else f"Nothing new · {outcome(report)}"

@@ -5,16 +5,17 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from afterwit.api.exchange import FileReport, ImportReport, ReadOptions
+from afterwit.api.exchange import FileReport, ImportReport, ReadOptions, Sample
 from afterwit_desktop.exchange.descriptions import outcome
 from afterwit_desktop.exchange.mapping import ColumnMapping
 from afterwit_desktop.widgets.labels import Label
-from afterwit_desktop.widgets.layout import STRETCH, Divider, boxed, column, row
+from afterwit_desktop.widgets.layout import STRETCH, Divider, ScrollPage, boxed, column, row
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import Banner
 
 _FILES_WIDTH = 300
 _RECORDS, _COLUMNS, _SKIPPED = range(3)
+_SHOWN_RECORDS = 6
 _SHOWN_REASONS = 8
 
 
@@ -28,15 +29,22 @@ class Preview(QWidget):
         self._files = RowList("Files")
         self._files.setFixedWidth(_FILES_WIDTH)
         self._files.selected.connect(self._show_selected)
-        self._records = RowList("Records")
+        self._records = RowList("Records", lines=1)
+        self._records.selected.connect(self._show_sample)
+        self._samples: tuple[Sample, ...] = ()
+        self._fields = ScrollPage(margins=(10, 4), spacing=10)
         self._more = Label("", "caption")
+        self._more.setIndent(10)
         self._mapping = ColumnMapping()
         self._mapping.corrected.connect(self._correct)
         self._reasons = Label(wrap=True, selectable=True)
         self._notes = Banner()
         self._tabs = QTabWidget()
         self._tabs.setAccessibleName("The selected file")
-        self._tabs.addTab(boxed(column(self._records, self._more)), "Records")
+        records = column(
+            self._records, self._more, self._fields, margins=(0, 8, 0, 0), grow=self._fields
+        )
+        self._tabs.addTab(boxed(records), "Records")
         self._tabs.addTab(self._mapping, "Columns")
         self._tabs.addTab(boxed(column(self._reasons, STRETCH, margins=(4, 12))), "Skipped")
         detail = column(self._tabs, self._notes, grow=self._tabs)
@@ -54,12 +62,13 @@ class Preview(QWidget):
         if not paths:
             return
         file = self._reports[paths[0]]
+        self._samples = file.samples
         self._records.set_rows(
-            [
-                Row(str(at), one.title, one.summary, icon=one.kind, tooltip=one.summary)
-                for at, one in enumerate(file.samples)
-            ]
+            [Row(str(at), one.title, icon=one.kind) for at, one in enumerate(file.samples)]
         )
+        self._records.fit_rows(_SHOWN_RECORDS)
+        self._records.select(["0"])
+        self._show_sample(self._records.selected_ids())
         total = _record_count(file)
         is_partial = total > len(file.samples)
         self._more.setText(_partial_note(file, total) if is_partial else "")
@@ -75,6 +84,19 @@ class Preview(QWidget):
             self._tabs.setTabVisible(tab, bool(has_content))
         if not keep_tab:
             self._tabs.setCurrentIndex(next((tab for tab in shown if shown[tab]), _RECORDS))
+
+    def _show_sample(self, positions: list[str]) -> None:
+        shown = [
+            boxed(column(Label(name, "section"), Label(text, wrap=True), spacing=2))
+            for one in (self._samples[int(at)] for at in positions)
+            for name, text in (
+                ("What happened", one.error),
+                ("Cause", one.cause),
+                ("Rule", one.rule),
+            )
+            if text
+        ]
+        self._fields.replace(*shown)
 
     def _correct(self) -> None:
         for path in self._files.selected_ids():

@@ -6,21 +6,23 @@ from PySide6.QtWidgets import QCheckBox
 
 from afterwit.api.exchange import Backup, ImportBatch
 from afterwit_desktop.exchange import backups
+from afterwit_desktop.exchange.choosing import choose_files, choose_folder
 from afterwit_desktop.exchange.descriptions import backup_row, changes, first_and_others
 from afterwit_desktop.exchange.exporting import open_export
-from afterwit_desktop.exchange.importing import WHAT_IS_READ, open_import, undo_import
+from afterwit_desktop.exchange.importing import open_import, undo_import
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.dialogs import confirm
 from afterwit_desktop.widgets.jobs import Job
-from afterwit_desktop.widgets.labels import Label
+from afterwit_desktop.widgets.labels import Badge, Label
 from afterwit_desktop.widgets.layout import STRETCH, ScrollPage, column, row
 from afterwit_desktop.widgets.rows import Row, RowList
-from afterwit_desktop.widgets.surfaces import Card, PageHeader
+from afterwit_desktop.widgets.surfaces import Card, EmptyState, PageHeader
 from afterwit_desktop.widgets.wording import ago
 
 _SHOWN_ROWS = 4
+_FORMATS = ("Markdown", "Jira", "Bugzilla", "Linear", "GitHub", "CSV", "Excel", "JUnit", "CI logs")
 
 
 class ExchangeScreen(View):
@@ -33,26 +35,37 @@ class ExchangeScreen(View):
             Button("Export…", lambda: open_export(session), icon="export"),
             Button("Import…", lambda: open_import(session), icon="import", kind="primary"),
         )
-        page = ScrollPage(self._imports_card(), self._backups_card())
+        self._first_time, self._earlier = self._drop_zone(), self._imports_card()
+        page = ScrollPage(self._first_time, self._earlier, self._backups_card())
         self.setLayout(column(header, page, spacing=0))
+        self._earlier.hide()
         session.jobs.started.connect(self._refresh_after)
 
     def refresh(self) -> None:
-        self.session.read(
-            self,
-            lambda memory: (memory.exchange.imports(), memory.backups.known()),
-            lambda found: self._show(*found),
+        # Two reads, since the backups must be listed even when the store cannot be read.
+        read = self.session.read
+        read(self, lambda memory: memory.exchange.imports(), self._show_imports, key="imports")
+        read(self, lambda memory: memory.backups.known(), self._show_backups, key="backups")
+
+    def _drop_zone(self) -> Card:
+        choose = Button("Choose files…", lambda: choose_files(self, self._import), icon="file")
+        folder = Button(
+            "Choose a folder…",
+            lambda: choose_folder(
+                self, "Choose a folder to import", lambda one: self._import([one])
+            ),
+            icon="folder",
         )
+        hint = "The format is detected, and you see a preview first."
+        message = EmptyState("import", "Drop files or a folder here", hint, choose, folder)
+        return Card(message, row(STRETCH, *map(Badge, _FORMATS), STRETCH, spacing=6))
 
     def _imports_card(self) -> Card:
         self._imports = RowList("Earlier imports")
         self._imports.selected.connect(self._enable_buttons)
-        self._again = Button("Import again…", self._import_again, icon="refresh")
+        again = Button("Import again…", self._import_again, icon="refresh")
         self._undo = Button("Undo import…", self._confirm_undo, icon="undo")
-        hint = Label(
-            f"Drop files or a folder anywhere on this window. {WHAT_IS_READ}", "muted", wrap=True
-        )
-        return Card(hint, self._imports, row(STRETCH, self._again, self._undo), title="Imports")
+        return Card(self._imports, row(STRETCH, again, self._undo), title="Earlier imports")
 
     def _backups_card(self) -> Card:
         session = self.session
@@ -84,29 +97,37 @@ class ExchangeScreen(View):
             self._verify,
             self._restore,
         )
-        return Card(hint, daily, self._backups, buttons, title="Backups")
+        self._no_backup = Label("No backup yet", "caption")
+        card = Card(
+            hint, row(daily, STRETCH, self._no_backup), self._backups, buttons, title="Backups"
+        )
+        card.body.setSpacing(12)
+        return card
 
     def _refresh_after(self, job: Job) -> None:
         # A new backup is no change to the store, so nothing else announces it.
         job.finished.connect(self.invalidate)
 
-    def _show(self, batches: list[ImportBatch], known: list[Backup]) -> None:
+    def _show_imports(self, batches: list[ImportBatch]) -> None:
         self._batches = {batch.id: batch for batch in batches}
-        for rows, shown in (
-            (self._imports, list(map(_import_row, batches))),
-            (self._backups, list(map(backup_row, known))),
-        ):
-            rows.set_rows(shown)
-            rows.fit_rows(_SHOWN_ROWS)
-            rows.setVisible(bool(shown))
-            if not rows.selected_ids():
-                rows.select([one.id for one in shown[:1]])
+        self._first_time.setVisible(not batches)
+        self._earlier.setVisible(bool(batches))
+        self._fill(self._imports, list(map(_import_row, batches)))
+
+    def _show_backups(self, known: list[Backup]) -> None:
+        self._no_backup.setVisible(not known)
+        self._fill(self._backups, list(map(backup_row, known)))
+
+    def _fill(self, rows: RowList, shown: list[Row]) -> None:
+        rows.set_rows(shown)
+        rows.fit_rows(_SHOWN_ROWS)
+        rows.setVisible(bool(shown))
+        if not rows.selected_ids():
+            rows.select([one.id for one in shown[:1]])
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:
         batch = self._batch()
-        for button in (self._again, self._undo):
-            button.setVisible(batch is not None)
         self._undo.setEnabled(batch is not None and not batch.is_undone)
         for button in (self._verify, self._restore):
             button.setVisible(bool(self._backups.selected_ids()))
@@ -117,9 +138,12 @@ class ExchangeScreen(View):
     def _folder(self) -> Path:
         return Path(self._backups.selected_ids()[0])
 
+    def _import(self, paths: list[Path]) -> None:
+        open_import(self.session, paths)
+
     def _import_again(self) -> None:
         if batch := self._batch():
-            open_import(self.session, [Path(path) for path in batch.paths])
+            self._import([Path(path) for path in batch.paths])
 
     def _confirm_undo(self) -> None:
         if batch := self._batch():

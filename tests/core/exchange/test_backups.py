@@ -63,21 +63,19 @@ def test_a_backup_carries_the_identity_and_settings_but_no_credentials(memory, s
 
 
 def test_a_backup_made_during_an_import_is_consistent(memory, tmp_path):
-    halfway, copied = threading.Event(), threading.Event()
+    halfway = threading.Event()
 
-    def pause_once(stage, done, total):
-        if memory.status(digests=False).failures:
+    def notice_first_commit(stage, done, total):
+        if not halfway.is_set() and memory.status(digests=False).failures:
             halfway.set()
 
     def import_all():
-        bring_in(memory, write_reports(tmp_path / "many.csv", 1300), progress=pause_once)
-        copied.wait()
+        bring_in(memory, write_reports(tmp_path / "many.csv", 1300), progress=notice_first_commit)
 
     writer = threading.Thread(target=import_all)
     writer.start()
     halfway.wait()
     made = memory.backups.create(tmp_path / "backup")
-    copied.set()
     writer.join()
 
     with Memory(tmp_path / "other") as other:

@@ -26,6 +26,13 @@ DOCUMENTS = Path(__file__).with_name("documents")
             "It turned out that the compiler cache had used every inode.",
             "We fixed it by pruning the cache weekly.",
         ),
+        ("plain-text.txt", "The zone file had a stray dot.", "Reverted the zone."),
+        (
+            "story.md",
+            "A missing index caused a full scan on each cart load.",
+            "We now review query plans before each sale.",
+        ),
+        ("emoji-headings.md", "The provider's key had expired.", "Rotated the key."),
         ("same-level.md", "The host ran in local time.", "Run cron in UTC."),
         (
             "toml-header.md",
@@ -59,6 +66,11 @@ def test_an_account_gives_one_lesson_in_its_own_words(memory, name, cause, rule)
             "frontend.instructions.md",
             ["overwrites them.", "the lock file changes.", "PostgreSQL instead."],
         ),
+        ("docker.md", ["`docker stop`.", "log in again.", "from the mount."]),
+        ("runbook.md", ["Scale the pool", "Delete the stale order."]),
+        ("folded.md", ["Set `fetch-retries=5`.", "`--disable-gpu`."]),
+        ("bold-entries.md", ["environment first.", "Stop the other server."]),
+        ("learnings.md", ["Pass `-u`.", "inside `act`.", "on weekends.", "no `__init__`"]),
         ("README.md", ["clear the font cache."]),
     ],
 )
@@ -93,6 +105,9 @@ def test_a_document_with_no_cause_and_no_remedy_stays_a_failure(memory):
     ("name", "reason"),
     [
         ("blank-form.md", "template"),
+        ("prompts.md", "template"),
+        ("decision.md", "no failure"),
+        ("2024-03-05-sync.md", "no failure"),
         ("CHANGELOG.md", "no failure"),
         ("onboarding-week.md", "no failure"),
         ("writing-reviews.md", "no failure"),

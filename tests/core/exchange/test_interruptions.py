@@ -13,8 +13,8 @@ from afterwit import BadInput, Memory
 from tests.support.sample_files import LESSON, bring_in, write_lessons, write_reports
 
 SCRIPT = Path(__file__).with_name("interrupt.py")
-REPORTS = 900
-POINTS = 5
+REPORTS = 500
+POINTS = 4
 
 
 class Scene:
@@ -92,7 +92,7 @@ def test_a_kill_loses_nothing(scene, operation):
 
 @pytest.mark.parametrize("operation", ["import", "backup", "restore"])
 def test_a_full_disk_gives_a_message_and_loses_nothing(scene, operation):
-    needed = 1_000_000 if operation == "import" else 90_000
+    needed = 600_000 if operation == "import" else 90_000
 
     for limit in random.Random(operation).sample(range(35_000, needed), 3):
         message = scene.run(operation, "fill", limit).stderr

@@ -28,6 +28,8 @@ def read_failure_memory(path: Path, _options: ReadOptions) -> Findings:
     try:
         with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as database:
             database.set_busy_timeout(5000)
+            if database.table_exists("main", "parts"):
+                raise BadInput("it is an Afterwit store. Import its export, or restore its backup.")
             if not database.table_exists("main", "lesson_projection"):
                 raise BadInput("it is a database, but not a failure-memory store.")
             lessons = _table(database, "lesson_projection")

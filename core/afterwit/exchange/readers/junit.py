@@ -33,7 +33,9 @@ def read_junit(path: Path, _options: ReadOptions) -> Findings:
         raise BadInput(f"it is not well-formed XML ({error}). Write the report again.") from error
     except DefusedXmlException as error:
         raise BadInput("it declares XML entities, which no test report needs.") from error
-    yield from drafts or [Omission("no test in it failed")]
+    yield from drafts
+    if not drafts:
+        yield Omission("no test in it failed")
 
 
 def _failures(xml: str) -> Iterator[tuple[str, Draft]]:

@@ -50,7 +50,9 @@ def read_log(path: Path, _options: ReadOptions) -> Findings:
         messages = _last_complaint(lines)
     drafts = list(grouped(("", _draft(message, stamped)) for message in messages))
     # A log ends with what stopped it.
-    yield from drafts[-_MOST_FAILURES:] or [Omission("it holds no error")]
+    yield from drafts[-_MOST_FAILURES:]
+    if not drafts:
+        yield Omission("it holds no error")
     if len(drafts) > _MOST_FAILURES:
         yield Omission(f"only the last {_MOST_FAILURES} of its {len(drafts):,} errors were read")
 

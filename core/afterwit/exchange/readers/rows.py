@@ -1,11 +1,12 @@
 """Rows with named cells become drafts, whether they came from CSV, a workbook or JSON."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import chain, islice
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from afterwit.exchange.drafts import (
     ColumnRole,
@@ -23,6 +24,8 @@ from afterwit.exchange.readers.text import TITLE_CHARACTERS, shorten, title_from
 from afterwit.model.errors import BadInput
 
 _SAMPLE_ROWS = 500
+# A value that more rows share identifies nothing, and each would be compared with all the others.
+_ROWS_WITH_ONE_ID = 10
 _CONTENT_ROLES = {"title", "description", "error", "rule"}
 # Columns without a role are kept when they tell something about the failure.
 _WORTH_KEEPING = re.compile(r"comment|note|environment|issue key|steps|expected|actual|impact")
@@ -53,8 +56,14 @@ def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions)
         )
     dates = _DateColumn(options.date_order or order_of(samples.get(columns.get("created", ""), [])))
     extras = [h for h in samples if h not in columns.values() and _tells_more(h, samples[h])]
+    uses: Counter[str] = Counter()
     for row in chain(first, rows):
-        yield row if isinstance(row, Omission) else _draft(row, format, columns, extras, dates)
+        found = row if isinstance(row, Omission) else _draft(row, format, columns, extras, dates)
+        if isinstance(found, Draft) and found.source_id:
+            uses[found.source_id] += 1
+            if uses[found.source_id] > _ROWS_WITH_ONE_ID:
+                found = structs.replace(found, source_id="")
+        yield found
     yield from dates.remarks()
 
 

@@ -177,30 +177,28 @@ class Backups:
         if not self._home.store.exists():
             return None
         stamp = f"{datetime.fromtimestamp(self._now()):%Y-%m-%d-%H%M%S-%f}"
-        try:
-            if self._events() is not None:
-                return Path(self.create(self._folder / f"{_SAFETY}{stamp}", progress=progress).path)
-        except StoreDamaged:
-            pass
+        with suppress(Failed):
+            return Path(self.create(self._folder / f"{_SAFETY}{stamp}", progress=progress).path)
         # What SQLite cannot read is kept byte for byte, for recovery tools.
         folder = self._folder / f"{_DAMAGED}{stamp}"
-        for path in [*copying.lasting_files(self._home), *self._home.path.glob("*-wal")]:
-            copying.copy_file(path, folder / path.name)
+        try:
+            for path in [*copying.lasting_files(self._home), *self._home.path.glob("*-wal")]:
+                copying.copy_file(path, folder / path.name)
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
         return folder
 
-    def _events(self) -> int | None:
-        """None when the file is there but holds no log."""
+    def _events(self) -> int:
         if not self._home.store.exists():
             return 0
         with connected(self._home.store) as store:
-            if not store.table_exists("main", "events"):
-                return None
             return int(store.execute("SELECT count(*) FROM events").get)
 
     def _holds_anything(self) -> bool:
         try:
             return self._events() != 0
-        except StoreDamaged:
+        except Failed:
             return True
 
     def _folders(self) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -18,10 +18,14 @@ from afterwit.exchange.readers.markdown.entries import (
     entries,
     has_answer,
     listed_rules,
+    lists_problems,
+    names_category,
     names_collection,
+    names_one_problem,
+    teaches,
 )
 from afterwit.exchange.readers.markdown.front_matter import FrontMatter, split_front_matter
-from afterwit.exchange.readers.markdown.outline import Block, Section, outline
+from afterwit.exchange.readers.markdown.outline import Block, Section, outline, plain
 from afterwit.exchange.readers.markdown.pages import page_kind
 from afterwit.exchange.readers.markdown.parts import Parts
 from afterwit.exchange.readers.markdown.statements import excerpt, statements
@@ -30,6 +34,11 @@ from afterwit.exchange.readers.text import TITLE_CHARACTERS, plain_words, shorte
 
 _DATE_FIELDS = ("date", "incident date", "date of incident", "occurred", "created", "when")
 _NUMBERING = re.compile(r"^(?:\d{1,3}[.)]|Q\d*[:.]|(?:Problem|Issue|Lesson)(?: \d+)?:)\s+")
+_STARTS_WITH_LINK = re.compile(r"\W{0,5}\[[^\]\n]{1,200}\]\(")
+_GETTING_HELP = re.compile(
+    r"^(?:getting|more|further|need(?: more)?) help|^still (?:stuck|having|need)|^contact|^support$"
+    r"|^(?:report|fil)(?:e|ing)? (?:an? )?(?:bugs?|issues?|problems?)$|^how to (?:use this|add)"
+)
 _NO_FAILURE = "it describes no failure, cause or remedy"
 
 
@@ -37,7 +46,8 @@ def read_document(path: Path, options: ReadOptions) -> Findings:
     limits.refuse_larger(path, limits.DOCUMENT_BYTES, "a document")
     front, body = split_front_matter(text_of(path))
     page = _page(outline(body))
-    title = front.text("title") or page.heading or re.sub(r"[-_]+", " ", path.stem)
+    title = front.text("title") or page.heading or _title_line(page)
+    title = title or re.sub(r"[-_]+", " ", path.stem)
     if front.values("afterwit id"):
         yield Omission("it is a Markdown export of Afterwit. Import the JSON Lines export instead")
         return
@@ -52,8 +62,16 @@ def read_document(path: Path, options: ReadOptions) -> Findings:
         found = [entry for part in pages for entry in entries(part)]
         if kind == "collection" and not found and not _is_list(page):
             found = [replace(page, heading=title)]
-        drafts = list(_entry_drafts(path, front, [*found, *_rules_beside(found, pages)], options))
-        yield from drafts or [Omission(_NO_FAILURE)]
+        whole = replace(page, heading=f"{path.stem} {title}" if kind != "unrelated" else "")
+        drafts = list(_entry_drafts(whole, [*found, *_rules_beside(found, pages)], front, options))
+        yield from _with_source_ids(drafts, path) if drafts else [Omission(_NO_FAILURE)]
+
+
+def _title_line(page: Section) -> str:
+    """The first line of a plain text, when it stands alone and is no sentence."""
+    first = page.blocks[0].text if len(page.blocks) > 1 else "."
+    is_title = "\n" not in first and len(first) < 120 and not re.search(r"[.:]$|^[\W]*\w+:", first)
+    return plain(first) if is_title and page.blocks[0].kind == "paragraph" else ""
 
 
 def _page(root: Section) -> Section:
@@ -76,7 +94,7 @@ def _joined(root: Section, first: Section) -> str:
 
 def _collections_in(section: Section) -> Iterator[Section]:
     for child in section.children:
-        if names_collection(child.heading):
+        if names_collection(child.heading) and plain_words(child.heading) != "rules":
             yield child
         else:
             yield from _collections_in(child)
@@ -95,7 +113,7 @@ def _rules_beside(found: list[Section], pages: list[Section]) -> list[Section]:
         for page in pages
         for section in page.walk()
         for rule in listed_rules(section)
-        if rule.line not in taken and not re.fullmatch(r"\[.*\]\(.*\)", rule.source)
+        if rule.line not in taken
     ]
 
 
@@ -108,55 +126,77 @@ def _account(
         # A short value, as in "root_cause: config_error", is a category and not a statement.
         if role == "symptom" or (role and len(text.split()) > 2 and not parts.blocks[role]):
             parts.blocks[role][:0] = [Block("item", line, 1) for line in text.split("\n")]
-    draft = _draft(title, page, parts, front, options, instructs=False)
-    dated = front.text(*_DATE_FIELDS) or parts.facts.keys() & _DATE_FIELDS
+    instructs = "troubleshoot" in title.lower()
+    draft = _draft(title, page, parts, front, options, instructs=instructs)
+    # A title's date is the one that authors forget to change when they copy an earlier report.
+    labelled = [front.text(*_DATE_FIELDS), *(parts.facts.get(name, "") for name in _DATE_FIELDS)]
+    occurred = _first_date(labelled, options) or find_date(path.stem) or draft.occurred
     header = "\n".join(f"{name}: {text}" for name, text in front.items() if " " in text)
     return structs.replace(
         draft,
         source_id=front.text("id") or path.stem,
         line=0,
-        occurred=(draft.occurred if dated else None) or find_date(path.stem) or draft.occurred,
+        occurred=occurred,
         text="\n\n".join(filter(None, [draft.text, header])),
     )
 
 
 def _entry_drafts(
-    path: Path, front: FrontMatter, found: list[Section], options: ReadOptions
+    page: Section, found: list[Section], front: FrontMatter, options: ReadOptions
 ) -> Iterator[Draft]:
-    seen: Counter[str] = Counter()
+    in_lessons = _lines_under(page, teaches)
+    in_problems = _lines_under(page, lambda text: lists_problems(text) or names_category(text))
     for entry in sorted(found, key=lambda entry: entry.line):
-        is_group = _is_list(entry) and not has_answer(entry) and not _is_problem(entry)
-        for section in listed_rules(entry) if is_group else [entry]:
-            if draft := _entry_draft(section, front, options):
-                slug = "-".join(plain_words(draft.title).split()[:10])
-                seen[slug] += 1
-                suffix = f"-{seen[slug]}" if seen[slug] > 1 else ""
-                yield structs.replace(draft, source_id=f"{path.stem}#{slug}{suffix}")
+        # A list under a heading that names one problem is steps, and elsewhere it is entries.
+        is_one = names_one_problem(entry.heading) or find_date(entry.heading) or has_answer(entry)
+        for section in listed_rules(entry) if _is_list(entry) and not is_one else [entry]:
+            if not section.heading or _only_points_elsewhere(section):
+                continue
+            draft = _entry_draft(section, front, options, is_taught=section.line in in_lessons)
+            text = f"{section.heading}\n{section.prose()}"
+            is_telling = vocabulary.TROUBLE.search(text) or vocabulary.IS_RULE.search(text)
+            is_expected = section.line in in_problems or section.line in in_lessons
+            if is_telling or has_answer(section) or (is_expected and draft.is_lesson):
+                yield draft
 
 
-def _is_problem(entry: Section) -> bool:
-    """Whether a heading names one problem, so that a list under it is steps and not entries."""
-    named = vocabulary.TROUBLE.search(entry.heading) or find_date(entry.heading)
-    return bool(named) and not names_collection(entry.heading)
+def _lines_under(page: Section, fits: Callable[[str], bool]) -> set[int]:
+    """Where the sections and blocks start that lie under a heading of that kind."""
+    if not fits(page.heading):
+        return {line for child in page.children for line in _lines_under(child, fits)}
+    return {part.line for part in page.walk()} | {block.line for block in page.all_blocks()}
 
 
-def _entry_draft(entry: Section, front: FrontMatter, options: ReadOptions) -> Draft | None:
-    text = f"{entry.heading}\n{entry.full_text()}"
-    is_rule = vocabulary.IS_RULE.search(f"{entry.heading}\n{entry.prose()}")
-    if not entry.all_blocks() or not entry.heading:
-        return None
-    if not (has_answer(entry) or is_rule or vocabulary.TROUBLE.search(text)):
-        return None
+def _with_source_ids(drafts: list[Draft], path: Path) -> Iterator[Draft]:
+    seen: Counter[str] = Counter()
+    for draft in drafts:
+        slug = "-".join(plain_words(draft.title).split()[:10])
+        seen[slug] += 1
+        suffix = f"-{seen[slug]}" if seen[slug] > 1 else ""
+        yield structs.replace(draft, source_id=f"{path.stem}#{slug}{suffix}")
+
+
+def _only_points_elsewhere(entry: Section) -> bool:
+    """A table of contents, or a pointer to the place for reporting problems."""
+    return bool(_GETTING_HELP.search(plain_words(entry.heading))) or all(
+        _STARTS_WITH_LINK.match(block.text) for block in entry.all_blocks()
+    )
+
+
+def _entry_draft(
+    entry: Section, front: FrontMatter, options: ReadOptions, *, is_taught: bool
+) -> Draft:
     title = _NUMBERING.sub("", entry.heading)
     draft = _draft(title, entry, Parts(entry), front, options, instructs=True)
     # On such pages the heading is often the error message itself.
     if vocabulary.TROUBLE.search(title) and title not in draft.error:
         below = "" if draft.error == draft.rule else draft.error
         draft = structs.replace(draft, error=f"{title}\n{below}".strip())
-    if not draft.rule and vocabulary.IS_RULE.search(title):
+    if not draft.rule and vocabulary.IS_RULE.search(title) and title not in entry.prose():
         return structs.replace(draft, rule=title)
-    if is_rule and len(entry.all_blocks()) == 1 and not has_answer(entry):
-        return structs.replace(draft, rule=excerpt(entry.blocks))
+    is_rule = is_taught or vocabulary.IS_RULE.search(entry.prose())
+    if is_rule and not has_answer(entry) and (len(entry.all_blocks()) == 1 or not draft.rule):
+        return structs.replace(draft, rule=excerpt(entry.all_blocks()))
     return draft
 
 
@@ -171,19 +211,14 @@ def _draft(
 ) -> Draft:
     stated = statements(parts, instructs=instructs)
     facts = parts.facts
-    dates = [facts.get(name, "") for name in _DATE_FIELDS]
-    dates = (
-        [*dates, title, front.text(*_DATE_FIELDS)]
-        if instructs
-        else [front.text(*_DATE_FIELDS), *dates, title]
-    )
+    dates = [*(facts.get(name, "") for name in _DATE_FIELDS), title, front.text(*_DATE_FIELDS)]
     component = front.text("component", "service", "module", "system")
     return Draft(
         format="markdown",
         title=shorten(" ".join(title.split()), TITLE_CHARACTERS),
         line=section.line,
         url=front.text("url", "source url", "link"),
-        occurred=next(filter(None, (_date_in(text, options) for text in dates)), None),
+        occurred=_first_date(dates, options),
         text=section.full_text(),
         component=facts.get("component") or component or facts.get("service", ""),
         project=front.text("project"),
@@ -192,8 +227,11 @@ def _draft(
     )
 
 
-def _date_in(text: str, options: ReadOptions) -> datetime | None:
-    if re.match(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}", text):
-        with suppress(ValueError):
-            return parse_date(text, options.date_order)
-    return find_date(text)
+def _first_date(texts: list[str], options: ReadOptions) -> datetime | None:
+    for text in texts:
+        if re.match(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}", text):
+            with suppress(ValueError):
+                return parse_date(text, options.date_order)
+        if found := find_date(text):
+            return found
+    return None

@@ -21,29 +21,50 @@ from afterwit.exchange.readers.markdown.vocabulary import (
 )
 from afterwit.exchange.readers.text import plain_words, title_from
 
-COLLECTION = re.compile(
-    r"\b(?:troubleshoot\w*|faqs?|frequently asked|gotchas|pitfalls|learnings|lessons|mistakes"
-    r"|(?:common|known|frequent|typical|recurring)(?: \w+)? (?:problems|issues|errors|failures)"
-    r"|fehlerbehebung|solucion de problemas)\b|^(?:problems|issues|errors|rules)$"
+_TEACHES = re.compile(r"\b(?:gotchas|pitfalls|learnings|lessons|mistakes)\b(?!.* from )|^rules$")
+_LISTS_PROBLEMS = re.compile(
+    r"\b(?:troubleshoot\w*|fehlerbehebung|solucion de problemas"
+    r"|(?:common|known|frequent|typical|recurring)(?: \w+)? (?:problems|issues|errors|failures))\b"
 )
+_LISTS_QUESTIONS = re.compile(r"\b(?:faqs?|frequently asked)\b")
+_CATEGORY = re.compile(r"(?i)\b(?:troubleshoot\w*|problems|issues|errors|failures|mistakes)\b")
 _ANSWERS: set[Role] = {"cause", "remedy", "lesson", "prevention"}
 _INTRODUCTION_WORDS = 15
 _BOLD_START = re.compile(r"(?:\*\*|__)(.{3,200}?)(?:\*\*|__)[\s:.—–-]*", re.DOTALL)
 
 
-def names_collection(text: str) -> bool:
-    return bool(COLLECTION.search(plain_words(text)))
+def teaches(heading: str) -> bool:
+    """Whether each item under this heading is meant as a lesson."""
+    return bool(_TEACHES.search(plain_words(heading)))
+
+
+def lists_problems(heading: str) -> bool:
+    return bool(_LISTS_PROBLEMS.search(plain_words(heading))) and not names_one_problem(heading)
+
+
+def names_collection(heading: str) -> bool:
+    asks = _LISTS_QUESTIONS.search(plain_words(heading))
+    return teaches(heading) or lists_problems(heading) or bool(asks)
+
+
+def names_category(heading: str) -> bool:
+    """As "Build errors" does."""
+    return bool(_CATEGORY.search(heading)) and not names_one_problem(heading)
+
+
+def names_one_problem(heading: str) -> bool:
+    return bool(TROUBLE.search(_CATEGORY.sub("", heading)))
 
 
 def has_answer(section: Section) -> bool:
-    return bool(Parts(section).roles() & _ANSWERS)
+    return bool(Parts(section, by_hints=False).roles() & _ANSWERS)
 
 
 def repeats_its_parts(page: Section) -> bool:
     """Whether the page gives a cause or a remedy again and again, each time for another problem."""
-    answered = [s for s in page.walk() if _topic(s) and s is not page and has_answer(s)]
-    innermost = [s for s in answered if not any(_topic(c) and has_answer(c) for c in s.children)]
-    return len(innermost) > 1 or len(_runs(page)) > 1 or len(_loose_entries(page)) > 1
+    innermost = [s for s in entries(page) if s.line != page.line]
+    answered = sum(map(has_answer, innermost))
+    return answered > 1 and answered * 3 >= len(innermost)
 
 
 def entries(section: Section, *, is_page: bool = True) -> Iterator[Section]:
@@ -53,11 +74,13 @@ def entries(section: Section, *, is_page: bool = True) -> Iterator[Section]:
         return
     own = replace(section, children=[])
     introduced = len(own.prose().split()) >= _INTRODUCTION_WORDS and not is_page
+    has_parts = any(not _topic(child) for child in section.children if child.blocks)
+    is_one_thing = introduced or (not is_page and (has_parts or names_one_problem(own.heading)))
     separate = []
     for child in section.children:
         # "Check the DNS" under a described problem is a step, not another problem.
         is_new = _troubles(child) - _troubles(section) or has_answer(child)
-        is_step = introduced and not is_new
+        is_step = is_one_thing and not is_new
         is_part = not _topic(child) or is_step or (not is_page and _continues(child, own))
         if is_part and not is_page:
             own.children.append(child)
@@ -66,7 +89,7 @@ def entries(section: Section, *, is_page: bool = True) -> Iterator[Section]:
     loose = _loose_entries(own)
     if len(loose) > 1 or (loose and is_page):
         yield from loose
-    elif not is_page and (not separate or introduced or has_answer(own)):
+    elif not is_page and (not separate or is_one_thing or has_answer(own)):
         yield own
     for child in separate:
         yield from entries(child, is_page=not _topic(child))
@@ -158,7 +181,8 @@ def _paragraph_entries(section: Section) -> list[Section]:
             answered = answered or bool(_ANSWERS.intersection(labels))
     found = [_entry(group) for group in groups]
     about_trouble = [entry for entry in found if has_answer(entry) or TROUBLE.search(entry.heading)]
-    return found if len(about_trouble) > 1 else []
+    enough = 1 if names_category(section.heading) else 2
+    return found if len(found) > 1 and len(about_trouble) >= enough else []
 
 
 def _entry(blocks: list[Block]) -> Section:

@@ -6,7 +6,12 @@ from typing import Literal
 
 from afterwit.exchange.readers.dates import find_date
 from afterwit.exchange.readers.markdown import vocabulary
-from afterwit.exchange.readers.markdown.entries import names_collection, repeats_its_parts
+from afterwit.exchange.readers.markdown.entries import (
+    names_category,
+    names_collection,
+    names_one_problem,
+    repeats_its_parts,
+)
 from afterwit.exchange.readers.markdown.front_matter import FrontMatter
 from afterwit.exchange.readers.markdown.outline import Section, plain
 from afterwit.exchange.readers.markdown.parts import Parts
@@ -16,17 +21,21 @@ from afterwit.exchange.readers.text import plain_words
 type PageKind = Literal["account", "collection", "agent rules", "template", "unrelated"]
 
 _AGENT_FILE = re.compile(
-    r"(?:claude|agents?|gemini|memory|conventions|copilot instructions|\w+ instructions"
-    r"|(?:cursor|windsurf|cline)? ?rules)(?: local)?"
+    r"AGENTS?|GEMINI|MEMORY|CONVENTIONS"
+    r"|(?i:claude(?:\.local)?|.+[-.]instructions|\.?(?:cursor|windsurf|cline)?rules)"
 )
-_INCIDENT = re.compile(r"\b(?:post ?mortem|incident|outage|rca|root cause|sev ?\d|inc \d+)\b")
+_INCIDENT = re.compile(
+    r"\b(?:post ?mortem|incident|outage|rca|root cause|sev ?\d|inc \d+"
+    r"|(?:lessons|learn\w+) from)\b"
+)
 _HOUSEKEEPING = re.compile(
-    r"(?:readme|index|toc|changelog|changes|history|news|release notes|contributing|licen[cs]e"
+    r"(?:readme|index|toc|changelog.*|changes|history|news|release notes|contributing|licen[cs]e"
     r"|code of conduct|security|authors|roadmap|install|installation|getting started|onboarding)"
 )
 _ABOUT_THE_PROCESS = re.compile(
     r"\bhow (?:to|we) (?:write|run|do|handle)\b|\b(?:guidelines?|handbook|style guide|agenda"
-    r"|minutes|meeting notes|release notes|changelog)\b|\b(?:process|policy|guide)$"
+    r"|adr|minutes|meeting notes|release notes|changelog)\b|\b(?:process|policy|guide)$"
+    r"|^(?:blameless )?(?:post ?mortems|incidents|incident (?:reports|reporting|response))$"
 )
 _TEMPLATE_NAME = re.compile(
     r"(?:(?:post ?mortem|incident|reports?|rca|for|an?|the|bug|issue|solution|lesson|note|blank"
@@ -43,14 +52,15 @@ _TITLE_PLACEHOLDER = re.compile(
 )
 _TROUBLE_DENSITY = 0.015
 _OPENING_WORDS = 80
-_NOTE_WORDS = 250
+_ACCOUNT_WORDS = 3000
+_FIX = re.compile(r"\b(?:fix|fixing|debugging|troubleshooting|workaround)\b")
 
 
 def page_kind(path: Path, title: str, page: Section, front: FrontMatter) -> PageKind:
     name = plain_words(path.stem)
     if _is_template(name, title, page):
         return "template"
-    if _AGENT_FILE.fullmatch(name) or path.suffix.lower() == ".mdc":
+    if _AGENT_FILE.fullmatch(path.stem) or path.suffix.lower() == ".mdc":
         return "agent rules"
     dated = bool(find_date(title) or find_date(path.stem))
     parts = [role for child in page.children if (role := vocabulary.named_role(child.heading))]
@@ -60,7 +70,7 @@ def page_kind(path: Path, title: str, page: Section, front: FrontMatter) -> Page
     is_incident = dated or bool(_INCIDENT.search(plain_words(title)))
     if _holds_many(page, parts, is_incident, names_collection(title) or names_collection(name)):
         return "collection"
-    if _ABOUT_THE_PROCESS.search(plain_words(title)) and "cause" not in parts:
+    if _ABOUT_THE_PROCESS.search(plain_words(title)) and "cause" not in parts and not dated:
         return "unrelated"
     return "account" if _tells_of_trouble(f"{name} {title}", page, front, dated) else "unrelated"
 
@@ -75,8 +85,9 @@ def _holds_many(page: Section, parts: list[Role], is_incident: bool, is_named_so
         return not is_incident and not ("symptom" in parts and len(set(parts)) > 1)
     topics = [child.heading for child in page.children if not vocabulary.named_role(child.heading)]
     dated = sum(1 for topic in topics if find_date(topic))
-    troubled = 0 if is_incident else sum(1 for topic in topics if vocabulary.TROUBLE.search(topic))
-    return len(parts) < 2 and max(dated, troubled) >= max(2, len(topics) * 2 / 3)
+    if len(parts) > 1 or len(topics) < 2:
+        return False
+    return dated * 3 >= len(topics) * 2 or (names_category(page.heading) and not is_incident)
 
 
 def _is_template(name: str, title: str, page: Section) -> bool:
@@ -86,6 +97,10 @@ def _is_template(name: str, title: str, page: Section) -> bool:
         return True
     if _TITLE_PLACEHOLDER.search(re.sub(r"`[^`]*`", "", title)):
         return bool(_PLACEHOLDER.search(prose)) or not vocabulary.TROUBLE.search(title)
+    openings = [part.blocks[0].text for part in page.walk() if part.blocks and len(part.blocks) < 3]
+    prompts = sum(1 for text in openings if vocabulary.PROMPTS.match(text[:300]))
+    if prompts > max(1, sum(1 for part in page.walk() if part.blocks) / 2):
+        return True
     blanks = _PLACEHOLDER.findall(f"{headings}\n{prose}")
     own_words = re.findall(
         r"\w\w+", re.sub(r"(?i)\b(?:tbd|todo)\b", "", _PLACEHOLDER.sub("", prose))
@@ -96,27 +111,37 @@ def _is_template(name: str, title: str, page: Section) -> bool:
 
 
 def _tells_of_trouble(name: str, page: Section, front: FrontMatter, dated: bool) -> bool:
-    roles = Parts(page).roles()
+    if front.values("symptoms", "root cause", "problem type", "severity", "error", "cause"):
+        return True
+    if not page.all_blocks():
+        return False
+    roles = Parts(page, by_hints=False).roles()
     text = f"{name}\n{page.full_text()}"
     trouble = vocabulary.trouble_words(text)
-    announced = front.values("symptoms", "root cause", "problem type", "severity", "error", "cause")
-    if announced or ("cause" in roles and roles & {"symptom", "remedy", "prevention"}):
-        return bool(page.all_blocks()) or bool(announced)
-    labelled = " ".join([name, *front.values("type", "category", "tags")])
-    is_incident = bool(_INCIDENT.search(plain_words(labelled)))
-    if is_incident and (dated or trouble or "summary" in roles) and page.all_blocks():
+    labelled = plain_words(" ".join([name, *front.values("type", "category", "tags")]))
+    if _INCIDENT.search(labelled) and (dated or trouble > 1 or roles & {"summary", "cause"}):
+        return True
+    if "cause" in roles and roles & {"symptom", "remedy", "prevention", "lesson"}:
+        return True
+    if "remedy" in roles and ("symptom" in roles or _FIX.search(plain_words(name))):
         return True
     has_timeline = any("timeline" in section.heading.lower() for section in page.children)
-    if (
-        roles >= {"symptom", "remedy"}
-        or (dated and has_timeline)
-        or vocabulary.TROUBLE.search(name)
-    ):
-        return trouble > 0 and bool(page.all_blocks())
-    # With no other sign, it has to open with trouble and go on to tell how that ended.
+    if (dated and has_timeline) or ("symptom" in roles and len(text.split()) < _ACCOUNT_WORDS):
+        return trouble > 0
+    return _reads_like_an_account(name, page, text, trouble)
+
+
+def _reads_like_an_account(name: str, page: Section, text: str, trouble: int) -> bool:
+    """With no other sign, it has to open with trouble, and tell of it or say how it ends."""
     words = text.split()
-    opens_with_trouble = vocabulary.trouble_words(" ".join(words[:_OPENING_WORDS])) > 0
+    opening = " ".join(words[:_OPENING_WORDS])
+    answers = Parts(page).roles() & {"cause", "remedy", "prevention", "lesson"}
     concludes = vocabulary.STATES_CAUSE.search(text) or vocabulary.STATES_REMEDY.search(text)
-    is_account = dated or concludes or roles & {"cause", "remedy"} or len(words) < _NOTE_WORDS
-    is_dense = trouble > (0 if concludes else 1) and trouble / len(words) >= _TROUBLE_DENSITY
-    return opens_with_trouble and is_dense and bool(is_account)
+    if len(words) > _ACCOUNT_WORDS or not vocabulary.TROUBLE.search(opening):
+        return False
+    if names_one_problem(name) or _FIX.search(plain_words(name)):
+        return bool(answers or concludes or vocabulary.NARRATES.search(opening) or trouble > 2)
+    is_dense = (
+        trouble > (0 if answers or concludes else 1) and trouble / len(words) >= _TROUBLE_DENSITY
+    )
+    return is_dense and bool(vocabulary.NARRATES.search(opening))

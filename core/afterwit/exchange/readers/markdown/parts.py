@@ -25,7 +25,9 @@ _SHORT_LABELS: dict[str, Role] = {"q": "symptom", "a": "remedy"}
 class Parts:
     """Blocks by role, `None` for text without one, and facts such as "Date: 2024-01-31"."""
 
-    def __init__(self, section: Section) -> None:
+    def __init__(self, section: Section, *, by_hints: bool = True) -> None:
+        """Without `by_hints`, only a heading that names a role and nothing else gives one."""
+        self._heading_role = hinted_role if by_hints else named_role
         self.blocks: defaultdict[Role | None, list[Block]] = defaultdict(list)
         self.facts: dict[str, str] = {}
         self._sort(section, None)
@@ -52,14 +54,15 @@ class Parts:
                 if label and piece.text and role == "aside":
                     role = inherited
         for child in section.children:
-            self._sort(child, _role_below(inherited, child.heading))
+            self._sort(child, self._role_below(inherited, child.heading))
 
-
-def _role_below(parent: Role | None, heading: str) -> Role | None:
-    """Under "Action items", "Error handling" is one of them; "What went well" is never a lesson."""
-    if parent is None:
-        return hinted_role(heading)
-    return named_role(heading) or parent
+    def _role_below(self, parent: Role | None, heading: str) -> Role | None:
+        if parent is None:
+            return self._heading_role(heading)
+        # Under "Action items", "Error handling" is one of them. Under "Lessons learned", "What
+        # went wrong" is about the response and not about the failure.
+        role = named_role(heading) or parent
+        return "aside" if (parent, role) == ("lesson", "went wrong") else role
 
 
 def label_role(label: str) -> Role | None:

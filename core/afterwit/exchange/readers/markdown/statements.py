@@ -27,8 +27,8 @@ class Statements(Struct, frozen=True):
 def statements(parts: Parts, *, instructs: bool) -> Statements:
     """With `instructs`, as on a troubleshooting page, a bare instruction counts as a remedy."""
     blocks = parts.blocks
-    opening = blocks["symptom"] or blocks["summary"] or blocks[None][:2]
-    story = _sentences(blocks["summary"] + blocks["symptom"] + blocks[None])
+    opening = blocks["symptom"] or blocks["summary"] or blocks[None][:2] or blocks["went wrong"]
+    story = _sentences(blocks["summary"] + blocks["symptom"] + blocks["went wrong"] + blocks[None])
     asides = _sentences(blocks["aside"])
     cause = _stated(blocks["cause"])
     if not blocks["cause"]:
@@ -40,11 +40,15 @@ def statements(parts: Parts, *, instructs: bool) -> Statements:
     lesson = _stated(blocks["lesson"], _RULE_CHARACTERS)
     remedy = _stated(blocks["remedy"])
     if not blocks["remedy"] and not lesson:
-        remedy = _saying(vocabulary.STATES_REMEDY, story)
+        # "Root cause and resolution" is one heading for both.
+        remedy = _saying(vocabulary.STATES_REMEDY, _sentences(blocks["cause"]) + story)
         if instructs and not remedy:
-            remedy = _instructions(blocks[None] + blocks["symptom"][1:])
+            remedy = _instructions(blocks[None] + blocks["symptom"][1:] + blocks["cause"])
     actions = _listed(blocks["prevention"])
     prevention = _stated(actions)
+    # That heading may only describe the failure, so it makes no lesson by itself.
+    if not cause and (lesson or remedy or prevention) and opening is not blocks["went wrong"]:
+        cause = _stated(blocks["went wrong"])
     if lesson and remedy:
         prevention = "\n\n".join(filter(None, [remedy, prevention]))
     return Statements(

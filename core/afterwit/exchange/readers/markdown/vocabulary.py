@@ -7,7 +7,15 @@ from typing import Literal
 from afterwit.exchange.readers.text import plain_words
 
 type Role = Literal[
-    "symptom", "summary", "cause", "remedy", "lesson", "prevention", "verification", "aside"
+    "symptom",
+    "summary",
+    "went wrong",
+    "cause",
+    "remedy",
+    "lesson",
+    "prevention",
+    "verification",
+    "aside",
 ]
 
 # The first role that fits wins, so "What didn't work" is no remedy and "Why this works" no cause.
@@ -28,14 +36,15 @@ _HEADINGS: list[tuple[Role, str]] = [
         r"|(going|moving) forward|future|recommendations?|improvements?|next time|(happen\w*) again"
         r"|recurr\w+|(we re|were|we are|we will be) (doing|changing)|we(ll| will) (do|change)"
         r"|differently|safeguards?|guardrails?|countermeasures?|commitments?|(ma(ss|ß)nahmen)"
-        r"|vorbeugung|acciones",
+        r"|never again|vorbeugung|acciones",
     ),
     ("verification", r"verif\w+|validation|confirm\w*|how to test|testing the fix"),
     (
         "cause",
         r"causes?|caused|rca|why( (this|it) (works|matters))?|whys|reasons?"
         r"|contributing factors?|triggers?"
-        r"|explanation|culprit|(whats|what was|what is) (going on|happening)|underlying \w+|origin"
+        r"|meaning|it means|explanation|culprit"
+        r"|(whats|what was|what is) (going on|happening)|underlying \w+|origin"
         r"|post ?mortem analysis|analysis|diagnosis|findings|we found|ursachen?|causas?( raiz)?",
     ),
     (
@@ -47,15 +56,16 @@ _HEADINGS: list[tuple[Role, str]] = [
         "remedy",
         r"fix(es|ed|ing)?|solutions?|solved?|resol(ution|ve|ved|ving)|remed\w+|work ?arounds?"
         r"|mitigat\w+|recover\w*|repair\w*|cure|what (to do|we did|worked|helped|we changed)"
-        r"|do (this|instead)|instead|correct(ion| approach)|answer|restor\w+|way out|losung"
+        r"|do (this|instead)|instead|correction|approach|try|answer|restor\w+|way out|losung"
         r"|working again|bleeding|back (up|online)|made it work|behebung|solucion|correctif",
     ),
     (
         "symptom",
-        r"symptoms?|problems?|issues?|errors?( messages?)?|failures?|mistakes?|bug|spot|signs"
+        r"symptoms?|problems?|issues?|errors?( messages?)?|failures?|mistakes?|bug|fault"
+        r"|spot|signs"
         r"|recogni[sz]e|(you|we|users|customers) (ll |will )?(see|saw|noticed)|looks? like"
         r"|observed|observations?|actual|what (broke|failed)|pitfall|gotcha|fehler|problema"
-        r"|sintomas?|symptome?s?",
+        r"|went down|sintomas?|symptome?s?",
     ),
     (
         "summary",
@@ -63,7 +73,8 @@ _HEADINGS: list[tuple[Role, str]] = [
         r"|situation|impact|incident|outage|introduction|in short|short version|story"
         r"|zusammenfassung|resumen|resume|auswirkung(en)?",
     ),
-    ("aside", r"went (wrong|badly|poorly)|conclusions?|investigation|discussion|details|logs"),
+    ("went wrong", r"went (wrong|badly|poorly)"),
+    ("aside", r"conclusions?|investigation|discussion|details|logs"),
 ]
 _ROLE_PATTERNS = [(role, re.compile(rf"\b(?:{words})\b")) for role, words in _HEADINGS]
 # Words that a heading can add and still name only a role: "How we fixed it", "Likely root cause".
@@ -73,7 +84,7 @@ _FILLER = re.compile(
     r"|possible|probable|main|key|real|actual|actually|immediate|permanent|temporary|long|short"
     r"|term|quick|final|suggested|recommended|proposed|corrective|executive|customer|user|technical"
     r"|steps?|taken|applied|measures|items|statement|five|happens?|happening|broke|works|things"
-    r"|stop|keep|make|sure|doesnt|wont|not|now|up|utc|y|de|la|el|und|die|der)\b"
+    r"|correct|stop|keep|make|sure|doesnt|wont|not|now|up|utc|y|de|la|el|und|die|der)\b"
 )
 
 TROUBLE = re.compile(
@@ -123,7 +134,8 @@ IS_INSTRUCTION = re.compile(
     r"(?:(?:if|when|after|before) [^,]{1,150}, )?(?:then |just |simply |please |first,? )?"
     r"(?:re-?)?(?:run|use|set|add|remove|delete|start|install|upgrade|update|downgrade|pin|clear"
     r"|increase|raise|lower|reduce|disable|enable|switch|change|try|make sure|ensure|pass|export"
-    r"|stop|kill|build|create|move|name|place|wait|generate|configure|grant|log in|free|close)"
+    r"|stop|kill|build|create|move|name|place|wait|generate|configure|grant|log in|free|close"
+    r"|activate|exclude|call|replace|rename|copy|pull|roll back|revert|allow|turn o(?:n|ff))"
     r"\s(?!(?:is|was|are|were|fails?|failed|hangs|of|will)\b)",
     re.IGNORECASE,
 )
@@ -132,6 +144,17 @@ DOUBTS = re.compile(
     r"|determined|found yet|understood)|(?:do|did|could)(?: not|n[’']t) (?:yet )?(?:know|determine"
     r"|identify)|never (?:found|identified)|under investigation|still (?:being )?investigat\w+"
     r"|no (?:known )?(?:root )?(?:fix|workaround|cause|solution)|none (?:yet|known|so far))\b",
+    re.IGNORECASE,
+)
+NARRATES = re.compile(
+    r"\b(?:[Ww]e|I|[Oo]ur|failed|crashed|broke|went down|hung|timed out|stopped|was|were)\b"
+)
+# How a template's sections ask for their content.
+PROMPTS = re.compile(
+    r"\W*(?:(?:briefly |please )?(?:describe|explain|summari[sz]e|discuss|outline|fill in"
+    r"|write an?)|list (?:of|the|any|all|what)|note (?:the|any)|provide an?|(?:an? )?(?:brief|short|detailed"
+    r"|chronological|one.\w+) (?:description|summary|overview|account|explanation) of)\b"
+    r"|[^.]{1,200}\?\W*$",
     re.IGNORECASE,
 )
 SAYS_NOTHING = re.compile(r"\W*(?:tbd|tba|tbc|todo|n/?a|none|pending|to be \w+)?\W*", re.IGNORECASE)
