@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from afterwit import AfterwitError
 from afterwit.api.assist import Advice
 from afterwit_desktop.mentor.answer import AnswerView, Latest
+from afterwit_desktop.mentor.offline import OfflineBanner
 from afterwit_desktop.mentor.results import result_badge
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
@@ -24,6 +25,7 @@ from afterwit_desktop.widgets.surfaces import Banner, Card, EmptyState
 _SHOWN_TURNS = 20
 _LONGEST_PROSE = 400
 _WIDTH = 860
+_EXAMPLES = ("What is a deadlock?", "How do I read a traceback?")
 
 
 class Conversation(View):
@@ -38,6 +40,9 @@ class Conversation(View):
         bar = self._page.verticalScrollBar()
         bar.rangeChanged.connect(lambda _, end: bar.setValue(end) if self._follows else None)
         bar.valueChanged.connect(lambda at: setattr(self, "_follows", at == bar.maximum()))
+        self._input = TextArea("Message", "Paste an error, or ask a question", lines=3)
+        self.offline = OfflineBanner(session, "The mentor still counts errors and finds lessons.")
+        examples = [Button(text, partial(self._input.setPlainText, text)) for text in _EXAMPLES]
         self._stack = QStackedWidget()
         self._stack.addWidget(
             EmptyState(
@@ -45,17 +50,19 @@ class Conversation(View):
                 "Bring an error, or a question",
                 "The mentor remembers the errors that you meet, in a bank that only you can see, "
                 "and answers with your team's lessons at hand.",
+                *examples,
             )
         )
         self._stack.addWidget(self._page)
-        self._input = TextArea("Message", "Paste an error, or ask a question", lines=3)
         self._send = Button("Ask", self._ask, icon="send", kind="primary")
         self._stop = Button("Stop", lambda: self._job.cancel() if self._job else None, icon="stop")
         self._new = Button("New session", self._start_afresh, icon="plus", kind="ghost")
         self._banner = Banner()
         hint = Label("Ctrl+Enter sends. Secrets are masked first.", "caption")
         controls = row(hint, STRETCH, self._new, self._stop, self._send)
-        composer = boxed(column(self._banner, self._input, controls, margins=(20, 12)))
+        composer = boxed(
+            column(self.offline, self._banner, self._input, controls, margins=(20, 12))
+        )
         composer.setMaximumWidth(_WIDTH)
         parts = (self._stack, Divider(), row(composer))
         self.setLayout(column(*parts, spacing=0, grow=self._stack))

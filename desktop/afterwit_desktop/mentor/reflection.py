@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from afterwit import Memory
-from afterwit.api.assist import Observation, Reflection
+from afterwit.api.assist import GeminiStatus, Observation, Reflection
 from afterwit_desktop.mentor.answer import AnswerView, Latest
+from afterwit_desktop.mentor.offline import OfflineBanner
 from afterwit_desktop.mentor.results import WeeklyBars, trend_badge
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
@@ -31,9 +31,12 @@ class ReflectionView(View):
         self._answer = AnswerView(session)
         self._banner = Banner()
         self._stream = Latest(self, self._show_reading)
+        self._offline = OfflineBanner(session, "These figures come from your bank alone.")
         question = Label("What do I keep getting wrong?", "title")
         heading = row(question, STRETCH, self._ask)
-        page = ScrollPage(heading, self._progress, self._banner, self._answer, self._stock)
+        page = ScrollPage(
+            heading, self._offline, self._progress, self._banner, self._answer, self._stock
+        )
         self._answer.hide()
         self._stack = QStackedLayout(self)
         self._stack.addWidget(
@@ -47,14 +50,14 @@ class ReflectionView(View):
         self._stack.addWidget(page)
 
     def refresh(self) -> None:
-        def look(memory: Memory) -> tuple[Reflection, bool]:
-            return memory.assistant.mentor.take_stock(), memory.assistant.status().ready
+        self.session.read(self, lambda memory: memory.assistant.mentor.take_stock(), self._show)
 
-        self.session.read(self, look, lambda found: self._show(*found))
+    def show_status(self, status: GeminiStatus) -> None:
+        self._offline.show_status(status)
+        self._ask.setVisible(status.ready)
 
-    def _show(self, stock: Reflection, is_ready: bool) -> None:
+    def _show(self, stock: Reflection) -> None:
         self._stack.setCurrentIndex(int(bool(stock.encounters)))
-        self._ask.setVisible(is_ready)
         if stock == self._counted:
             return
         # A reading of other figures would mislead, or quote what has been erased.

@@ -39,7 +39,7 @@ class SolveForm(View):
         self._folder = TextField("Folder", "The project's folder")
         self._folder.setText(str(session.settings.value(_FOLDER_SETTING, "")))
         self._command = TextField("Deciding command", "pytest -x")
-        self._allow = TextField("Read-only files that may change", "app.py")
+        self._allow = TextField("Files it may also change", "app.py")
         self._postgres = QCheckBox("Start a throw-away PostgreSQL")
         self._attempts = _number(_DEFAULTS.max_attempts, 1, 20, 1)
         self._tokens = _number(_DEFAULTS.max_tokens, 10_000, 5_000_000, 10_000)
@@ -50,13 +50,13 @@ class SolveForm(View):
         limits = row(
             field("Attempts", self._attempts),
             field("Tokens", self._tokens),
-            field("Seconds a run", self._seconds),
-            field("Read-only files that may change", self._allow),
+            field("Time limit (s)", self._seconds),
+            field("Files it may also change", self._allow),
             spacing=12,
         )
         page = ScrollPage(
+            column(Label("Solve a task", "title"), Label(_INTRO, "muted", wrap=True), spacing=4),
             self._status,
-            Label(_INTRO, "muted", wrap=True),
             field("Task", self._task),
             field("Project", boxed(folder)),
             field("Deciding command", self._command, rule),

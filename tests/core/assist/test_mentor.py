@@ -7,6 +7,8 @@ from afterwit.api.assist import Source, link_citations, worth_listing
 from afterwit.assist.gemini.messages import estimate_tokens
 from afterwit.assist.mentor.context import BUDGET_TOKENS
 from tests.support.cases import case
+from tests.support.falkor import Server
+from tests.support.teams import Crew
 
 AWAIT = ("forgot to await coroutine", "missing await keyword", "coroutine object is not awaitable")
 UNRELATED = "KeyError: 'user_id'"
@@ -277,3 +279,15 @@ def test_wordings_that_recall_one_lesson_are_one_mistake(memory, mentor):
     for text in wordings:
         mentor.ask(text)
     assert groups(mentor) == [set(wordings)]
+
+
+def test_proposal_reaches_the_team_and_the_rest_of_the_bank_does_not(no_model, memory, tmp_path):
+    with Server(tmp_path / "server") as server, Crew(server.url, tmp_path, memory) as crew:
+        mentor = crew.add("member").assistant.mentor
+        mentor.ask("forgot to await zanzibar")
+        key = mentor.ask(AWAIT[1]).observation_id
+        lesson_id = mentor.propose(key, replace(mentor.lesson_draft(key), rule="Await it."))
+        crew.sync()
+        assert memory.show(lesson_id).to_json()["state"] == "proposed"
+    stored = b"".join(p.read_bytes() for p in (tmp_path / "server").rglob("*.aof"))
+    assert b"Await it." in stored and b"zanzibar" not in stored

@@ -53,7 +53,7 @@ def test_answer_shows_while_it_streams_and_can_be_stopped(gemini, desk, qtbot):
 def test_observation_is_proposed_and_the_bank_erased(desk, memory, store):
     for text in AWAIT:
         memory.assistant.mentor.ask(text)
-    desk.go("mentor", "Bank")
+    desk.go("mentor", "Your errors")
     assert all(text in desk.text() for text in AWAIT)
     desk.click("Propose as a team lesson…")
     desk.click("Propose lesson")

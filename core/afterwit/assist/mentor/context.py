@@ -43,7 +43,7 @@ class Context:
             id=observation.id,
             kind="observation",
             title=observation.title,
-            detail=f"{observation.tally}, {observation.trend}",
+            detail=f"Met {observation.tally} ({observation.trend}).",
             is_background=is_background,
         )
         self._add(source, _describe(label, observation))

@@ -87,11 +87,11 @@ def read_text(path: Path) -> str | None:
 
 def _ignored(folder: Path) -> GitIgnoreSpec:
     """What the user keeps out of the repository is build output or local, so is not sent."""
-    patterns = []
+    ignored = GitIgnoreSpec([])
     for line in (read_text(folder / ".gitignore") or "").splitlines():
         with suppress(ValueError):  # git skips a line that it cannot read, too
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return GitIgnoreSpec(patterns)
+            ignored += GitIgnoreSpec.from_lines([line])
+    return ignored
 
 
 def _words(text: str) -> set[str]:
