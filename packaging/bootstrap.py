@@ -88,6 +88,9 @@ def set_up(
     if not stamp.items() <= done.items():
         install(wanted, is_new=done.get("root") != str(ROOT))
         STAMP.write_text(json.dumps(stamp))
+    # pip compiles the dependencies but not an editable install, which a cold hook would pay for.
+    sources = [str(ROOT / folder) for folder in ("core", "desktop")]
+    subprocess.call([str(SCRIPTS / "python"), "-m", "compileall", "-q", *sources], stdout=2)
     if needs_model or "model" not in read_stamp():
         step("Fetching the embedding model (once)")
         fetch = [str(SCRIPTS / "afterwit"), "adapters", "install"]

@@ -127,10 +127,11 @@ class Queries:
         return [msgspec.json.decode(body, type=HeldEdit) for (body,) in rows]
 
     def rejections(self) -> list[Rejection]:
-        """Signed events in the log that count for nothing, wholly or for one record."""
+        """The team's signed events that count for nothing, wholly or for one record."""
         rows = self.database.query(
-            "SELECT id, author, rejection FROM events WHERE role IS NULL "
-            "UNION SELECT event, author, reason FROM refused"
+            "SELECT id, author, rejection FROM events WHERE role IS NULL AND team = ? "
+            "UNION ALL SELECT DISTINCT event, author, reason FROM refused",
+            (self.log.meta("team"),),
         )
         return [Rejection(*row) for row in rows]
 

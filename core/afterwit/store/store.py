@@ -18,7 +18,7 @@ from afterwit.model.kinds import RECORD_TYPES
 from afterwit.model.masking import mask
 from afterwit.model.progress import Progress, no_progress
 from afterwit.model.records import Scope, Stored, kind_of
-from afterwit.model.roster import Roster
+from afterwit.model.roster import NOT_ADMITTED, Roster
 from afterwit.store import deltas
 from afterwit.store.credentials import Credentials
 from afterwit.store.database import Database
@@ -177,6 +177,11 @@ class Store(Queries):
     def purge(self, record_ids: Collection[str], *, reason: str = "") -> Commit:
         """Erases the records' text from the log, the projection, the WAL and free pages."""
         with self.transaction():
+            if self._awaits_admission(record_ids):
+                raise Refused(
+                    "It is shared already, and reaches the team when you are admitted. "
+                    "A reviewer or lead can purge it then."
+                )
             existing = self._projection.folded(record_ids).values()
             drafts = [
                 Draft(folded.id, folded.creation.scope, deltas.new_delta())
@@ -242,6 +247,16 @@ class Store(Queries):
     @cached_property
     def _default_name(self) -> str:
         return default_name()
+
+    def _awaits_admission(self, record_ids: Collection[str]) -> bool:
+        """Such a record still looks private, but a private purge would miss its shared copy."""
+        return bool(
+            self.database.query(
+                f"SELECT 1 FROM parts JOIN events USING (position) WHERE subject IN {EACH} "
+                "AND team = ? AND author = ? AND rejection = ?",
+                (listed(record_ids), self.team_id, self.identity.key, NOT_ADMITTED),
+            )
+        )
 
     def _write(self, drafts: Sequence[Draft], event_type: str, action: str, reason: str) -> Commit:
         if not drafts:

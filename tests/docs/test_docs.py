@@ -1,0 +1,85 @@
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from tests.docs import generate
+from tests.support.command_line import SCRIPT
+
+PAGES = [generate.ROOT / "README.md", *sorted((generate.ROOT / "docs").glob("*.md"))]
+COMMANDS = {c.command_path: c for _, section in generate.sections() for c in section}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def run_in_shell(script, folder):
+    path = f"{SCRIPT.parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_command_reference_is_current():
+    assert generate.REFERENCE.read_text() == generate.reference(), generate.__doc__
+
+
+def test_nothing_public_has_gone():
+    now = generate.surface()
+    for line in generate.SURFACE.read_text().splitlines():
+        name, _, members = line.partition(":")
+        assert set(members.split()) <= set(now[name]), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(), flags=re.M | re.S)
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+        assert (page.parent / target).exists(), target
+
+
+def test_every_page_is_listed_in_the_readme():
+    assert [
+        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_use_commands_and_flags_that_exist(page):
+    for line in re.findall(r"^afterwit [a-z].*", "".join(blocks(page, "sh")), re.M):
+        words = shlex.split(line.removesuffix("\\"), comments=True)
+        context = COMMANDS.get(" ".join(words[:3])) or COMMANDS[" ".join(words[:2])]
+        own = words[: words.index("--")] if "--" in words else words
+        flags = {flag for p in context.command.params for flag in (*p.opts, *p.secondary_opts)}
+        assert {word.partition("=")[0] for word in own if word.startswith("--")} <= flags, line
+
+
+def test_readme_tour_runs(home, tmp_path):
+    tour = PAGES[0].read_text().partition("## A five-minute tour")[2].partition("\n## ")[0]
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", tour, re.M | re.S))
+    output = run_in_shell(script.replace("source .venv/bin/activate", ""), tmp_path)
+    assert "CONCURRENTLY" in output
+    assert '"lessons":[]' in output
+    assert "verified" in output
+
+
+def test_recording_examples_run(home, tmp_path):
+    script = "".join(blocks(generate.ROOT / "docs" / "recording.md", "sh"))
+    recorded, recalled = run_in_shell(script, tmp_path).splitlines()
+    assert '"status":"recorded"' in recorded
+    assert "Rotate log files" in recalled
+
+
+def test_api_examples_run(home, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks(generate.ROOT / "docs" / "api.md", "python")), {})
+    assert "CONCURRENTLY" in capsys.readouterr().out
