@@ -14,8 +14,9 @@ from afterwit_desktop.record.sections import section
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import Badge, Label, plain_tooltip, tone_of
-from afterwit_desktop.widgets.layout import Flow
+from afterwit_desktop.widgets.layout import Flow, row
 from afterwit_desktop.widgets.rows import Row
+from afterwit_desktop.widgets.surfaces import Card
 from afterwit_desktop.widgets.wording import one_line, sentence_case
 
 TIERS = {
@@ -36,12 +37,11 @@ RELATIONS = {
     "APPLIES_TO": ("Applies to", "Lesson"),
     "SUPPORTED_BY": ("Supported by", "Supports"),
     "CONTRADICTED_BY": ("Contradicted by", "Contradicts"),
-    "PREVENTS": ("Prevents", "Prevented by"),
     "GENERALIZES": ("Generalizes", "Generalized by"),
     "SUPERSEDES": ("Supersedes", "Superseded by"),
     "RELATED": ("Related", "Related"),
 }
-_IN_THE_EVIDENCE = {"SUPPORTED_BY", "CONTRADICTED_BY", "PREVENTS"}
+_SHOWN_ELSEWHERE = {("SUPPORTED_BY", True), ("CONTRADICTED_BY", True)}
 MAX_TAGS = 8
 
 
@@ -68,6 +68,21 @@ def badges(details: Details) -> Flow:
     return Flow(*shown)
 
 
+def lessons_of_failure(session: Session, details: Details) -> Iterator[QWidget]:
+    rows = [
+        Row(link.id, link.title, icon="lesson", tooltip=link.title)
+        for link in details.links
+        if link.edge == "PREVENTS" and not link.is_outbound
+    ]
+    if rows:
+        heading = row(Label("Prevented by", "section", tone="accent"), margins=(10, 6, 0, 0))
+        card = Card(
+            heading, RecordList(session, "Prevented by", rows, lines=1), tone="accent", margins=6
+        )
+        card.body.setSpacing(0)
+        yield card
+
+
 def links_section(session: Session, details: Details) -> Iterator[QWidget]:
     rows = [
         Row(
@@ -78,7 +93,7 @@ def links_section(session: Session, details: Details) -> Iterator[QWidget]:
             tooltip=link.title,
         )
         for link in details.links
-        if link.edge in RELATIONS and not (link.is_outbound and link.edge in _IN_THE_EVIDENCE)
+        if link.edge in RELATIONS and (link.edge, link.is_outbound) not in _SHOWN_ELSEWHERE
     ]
     if rows:
         yield section("Connected", RecordList(session, "Connected", rows, lines=1))

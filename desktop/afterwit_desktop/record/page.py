@@ -94,6 +94,7 @@ class RecordPage(View):
         yield boxed(column(self._tool_bar(details), heading, 2, facts.badges(details), spacing=6))
         yield from self._panels(details, "top")
         yield from rule_card(record, marks)
+        yield from facts.lessons_of_failure(session, details)
         yield from text_sections(session, record, marks)
         if self._match.explanation:
             yield section("Why it matched", Label(self._match.explanation, "muted", wrap=True))

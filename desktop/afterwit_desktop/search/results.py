@@ -119,7 +119,7 @@ def _summary(hits: tuple[SearchHit, ...], limit: int) -> str:
 
 
 def _note(memory: Memory) -> str:
-    return memory.index_status().problem or "Searching by words only, since no model is installed."
+    return memory.index_status().problem or "Searching by words only: no model yet."
 
 
 def _why_empty(query: Query, store_is_empty: bool) -> tuple[str, str]:

@@ -43,7 +43,9 @@ class SearchScreen(View):
         self.list = RowList("Results", lines=3, several=True)
         self._count = ElidedLabel("", "caption")
         self._note = Banner(
-            "", "neutral", Button("Fix", partial(session.invoke, "settings", "Search"), kind="link")
+            "",
+            "neutral",
+            Button("Set up", partial(session.invoke, "settings", "Search"), kind="link"),
         )
         self._record = Button("Record this failure", self._record_query, icon="plus")
         self._import = Button("Import…", partial(session.invoke, "import"), icon="import")
@@ -109,8 +111,10 @@ class SearchScreen(View):
         self._header.setObjectName("pageHeader")
         self._header.setLayout(
             column(
-                row(self.box, save, graph, spacing=2, margins=(4, 4), grow=self.box),
-                row(self.filters, STRETCH, self._count, margins=(0, 0, 10, 0)),
+                row(
+                    self.box, self._count, 8, save, graph, spacing=2, margins=(4, 4), grow=self.box
+                ),
+                row(self.filters, STRETCH),
                 spacing=6,
                 margins=(14, 6, 8, 10),
             )

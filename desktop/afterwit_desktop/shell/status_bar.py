@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from afterwit_desktop.feature import Slot
 from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.layout import STRETCH, boxed, row
 from afterwit_desktop.widgets.progress import JobProgress
 
 # A command that ends sooner than this would only flicker.
@@ -20,8 +21,7 @@ class StatusBar(QStatusBar):
         self.setContentsMargins(16, 0, 10, 0)
         self.progress = JobProgress()
         self.progress.bar.setFixedWidth(140)
-        self.addWidget(self.progress)
-        self.progress.hide()
+        self.addWidget(boxed(row(self.progress, STRETCH)), 1)
         self._timer = QTimer(self, singleShot=True, interval=SHOW_AFTER_MS)
         self._timer.timeout.connect(self._follow_latest)
         session.jobs.started.connect(self._follow_soon)

@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         theme.choose(look or str(self.session.settings.value("theme", "system")))
         self.setWindowTitle("Afterwit")
         self.setWindowIcon(app_icon())
-        self.setMinimumSize(960, 600)
+        self.setMinimumSize(1024, 600)
         self.screens: dict[str, View] = {}
         self._stack = QStackedWidget()
         content = QFrame()

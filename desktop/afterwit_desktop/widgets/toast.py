@@ -28,14 +28,14 @@ class Notice:
 class Toast(QFrame):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setObjectName("floating")
+        self.setObjectName("toast")
         self._notice = Notice("")
         self._icon = IconLabel(icons.icon("success"))
         self.label = Label(wrap=True)
         self.button = Button("", self._act, kind="link")
         dismiss = IconButton("close", "Dismiss", self.hide)
         parts = (self._icon, self.label, self.button, dismiss)
-        self.setLayout(row(*parts, spacing=10, margins=(14, 8, 8, 8)))
+        self.setLayout(row(*parts, spacing=10, margins=(14, 6, 6, 6)))
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._expire)
         parent.installEventFilter(self)
@@ -67,7 +67,7 @@ class Toast(QFrame):
             layout.invalidate()
             width = layout.sizeHint().width() + 2
             self.resize(width, layout.totalHeightForWidth(width))
-            self.move((parent.width() - width) // 2, parent.height() - self.height() - 48)
+            self.move((parent.width() - width) // 2, parent.height() - self.height() - 6)
 
     def _act(self) -> None:
         self.hide()

@@ -8,8 +8,7 @@ from tests.support.cases import case
 
 def starter_lesson(memory):
     memory.exchange.load_starter()
-    hits = memory.search("CREATE UNIQUE INDEX blocks writes").results
-    return next(hit.id for hit in hits if hit.kind == "lesson")
+    return "starter-unique-index-blocks-writes"
 
 
 def test_a_lesson_reads_rule_first_and_then_down_to_its_evidence(desk, memory):

@@ -21,6 +21,20 @@ SCRIPT = Path(sys.executable).with_name("afterwit-desktop")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="about X11 and desktop entries")
 
 
+# The real entry point, with a user who quits once the background work has begun.
+QUIT_SOON = """
+from afterwit_desktop import launch
+from afterwit_desktop.shell.window import MainWindow
+
+def start_and_quit(window, start=MainWindow.start_background):
+    start(window)
+    window.session.invoke("quit")
+
+MainWindow.start_background = start_and_quit
+launch.main(["--search", "rotate"])
+"""
+
+
 def launch(*arguments, without=(), **variables):
     environment = {name: value for name, value in os.environ.items() if name not in without}
     return subprocess.run(
@@ -50,9 +64,9 @@ def test_a_screenshot_shows_the_loaded_search_in_the_asked_theme(qapp, memory, t
 def test_a_high_density_display_gets_twice_the_pixels(qapp, home, tmp_path):
     file = tmp_path / "window.png"
 
-    launch("--size", "960x600", "--screenshot", file, QT_SCALE_FACTOR="2")
+    launch("--size", "1024x600", "--screenshot", file, QT_SCALE_FACTOR="2")
 
-    assert QImage(str(file)).size().toTuple() == (1920, 1200)
+    assert QImage(str(file)).size().toTuple() == (2048, 1200)
 
 
 @linux_only
@@ -95,6 +109,25 @@ def test_a_second_launch_opens_its_link_in_the_first_window(desk, memory, qtbot)
 
     assert second.wait(60) == 0
     assert desk.window.current_screen.details.stored.id == lesson
+
+
+def test_a_window_opens_after_another_was_killed_and_quits_cleanly(qapp, memory, qtbot):
+    memory.remember(case())
+    with subprocess.Popen([SCRIPT]) as killed:
+        try:
+            qtbot.waitUntil(log_file(memory.home).exists, timeout=60_000)
+        finally:
+            killed.kill()
+    assert (memory.home / "desktop.lock").exists()
+
+    done = subprocess.run(
+        [sys.executable, "-c", QUIT_SOON], capture_output=True, text=True, check=False
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
+    assert log_file(memory.home).read_text() == ""
+    assert not (memory.home / "desktop.lock").exists()
 
 
 def test_each_store_has_an_instance_of_its_own(qapp, tmp_path):
