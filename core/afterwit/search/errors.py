@@ -7,6 +7,7 @@ from itertools import takewhile
 
 _LINE_CHARACTERS = 500
 _MOST_LINES = 12
+_TELLING_LETTERS = 20
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,300}(?:\x07|\x1b\\))")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _TIME = (
@@ -74,6 +75,7 @@ _VARYING = re.compile(
     r"|\b0x[0-9a-fA-F]+|\b(?=[a-fA-F-]{0,12}\d)[0-9a-fA-F-]{7,}\b"
     r"|(?<![\w-])\d+(?:[.:,]\d+)*(?:[a-zA-Z]{1,3}\b)?"
 )
+_MAY_VARY = re.compile(r"[\d/\\]")
 _QUALIFIER = re.compile(r"(?<![\w.])(?:\w+\.)+(?=[A-Z]\w*(?:Error|Exception|Warning)\b)")
 _LEAD_IN = re.compile(
     r'^(?:Caused by: |Uncaught (?:\(in promise\) )?|Exception in thread "[^"]*" )'
@@ -158,19 +160,23 @@ def fingerprint(text: str) -> str:
     It is that of the root cause's line; text with no error line counts whole. Empty for no text.
     """
     lines = _by_importance(text)[:1] or message_lines(text)[:_MOST_LINES]
-    return _digest(" ".join(lines))
+    return _digest(_normal_form(" ".join(lines)))
 
 
 def line_fingerprints(text: str) -> list[str]:
     """One for each error line that says enough to be recognized by, the root cause's first."""
-    lines = _by_importance(text) or message_lines(text)[:1]
-    telling = (line for line in lines if len(re.findall(r"[^\W\d]", _normal_form(line))) >= 20)
-    return [_digest(line) for line in telling]
+    lines = message_lines(text)
+    if len(lines) > 1:
+        lines = _by_importance(text) or lines[:1]
+    forms = map(_normal_form, lines)
+    return [_digest(form) for form in forms if sum(map(str.isalpha, form)) >= _TELLING_LETTERS]
 
 
 def without_particulars(text: str) -> str:
     """Drops what differs between two occurrences: times, addresses, paths, ids and numbers."""
-    codes = set(error_codes(text))
+    if not _MAY_VARY.search(text):
+        return re.sub(r"[ \t]+", " ", text).strip()
+    codes = error_codes(text)
 
     def replacement(found: re.Match[str]) -> str:
         return found[0] if found[0] in codes else ""
@@ -185,11 +191,10 @@ def _is_detail(line: str) -> bool:
 def _error_positions(lines: list[str], limit: int) -> list[int]:
     grades = [_grade(line) for line in lines]
     lowest = min(max(grades, default=0), 3) or 1
-    distinct = {
-        without_particulars(line): index
-        for index, line in enumerate(lines)
-        if grades[index] >= lowest
-    }
+    worst = [index for index, grade in enumerate(grades) if grade >= lowest]
+    if len(worst) < 2:
+        return worst
+    distinct = {without_particulars(lines[index]): index for index in worst}
     # A log ends with what stopped it, so among equals the later lines win.
     kept = sorted(distinct.values(), key=lambda index: (grades[index], index))[-limit:]
     return sorted(kept)
@@ -232,6 +237,5 @@ def _normal_form(line: str) -> str:
     return " ".join(re.findall(r"\w+", bare.casefold())) or line.strip()
 
 
-def _digest(line: str) -> str:
-    form = _normal_form(line)
+def _digest(form: str) -> str:
     return hashlib.sha256(form.encode()).hexdigest()[:16] if form else ""

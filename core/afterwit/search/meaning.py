@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import lru_cache
 from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import apsw
+
 from afterwit.model.errors import Failed
 from afterwit.model.progress import Progress
-from afterwit.search.models.catalog import Model, locate
+from afterwit.search.models.catalog import Model, ModelDamaged, locate
 from afterwit.search.requests import Kind
 from afterwit.store.store import Store
 
@@ -23,21 +26,31 @@ if TYPE_CHECKING:
     from afterwit.search.models.encoder import Encoder
     from afterwit.search.vector_index import Pending, VectorIndex
 
+FEW = 32
+"""So many new records are embedded by the next query, without waiting for a build."""
 _BATCH = 32
 _MOST_THREADS = 8
+_BUILD_NICENESS = 4
 
 
 class Meaning:
     """The first installed model of `choices`, with the vectors that it made of `kinds`."""
 
     def __init__(
-        self, store: Store, name: str, choices: Sequence[Model], kinds: Sequence[Kind]
+        self,
+        store: Store,
+        name: str,
+        choices: Sequence[Model],
+        kinds: Sequence[Kind],
+        *,
+        is_seldom_used: bool = False,
     ) -> None:
         self.problem = ""
         self._store = store
         self._name = name
         self._choices = choices
         self._kinds = kinds
+        self._is_seldom_used = is_seldom_used
         self._lock = threading.RLock()
         self._open: tuple[tuple[Path, int], VectorIndex] | None = None
 
@@ -45,15 +58,19 @@ class Meaning:
     def model(self) -> Model | None:
         return next(filter(locate, self._choices), None)
 
-    def encoder(self) -> Encoder | None:
+    def encoder(self, *, loaded: bool = True) -> Encoder | None:
         model = self.model
         folder = model and locate(model)
+        if not (model and folder):
+            return None
         try:
-            with _loading:
-                return _load(model, folder) if model and folder else None
-        except Failed as error:
+            encoder = _encoder(model, folder, _identity(folder))
+            if loaded:
+                encoder.load()
+        except ModelDamaged as error:
             self.problem = str(error)
             return None
+        return encoder
 
     def using[T](self, work: Callable[[VectorIndex], T]) -> T | None:
         """Runs the work on an index that knows of every change. None if there can be none.
@@ -64,7 +81,7 @@ class Meaning:
             try:
                 if (index := self._index()) is None:
                     return None
-                index.notice_changes()
+                index.notice_changes(FEW)
                 result = work(index)
             except (Failed, ValueError) as error:  # a ValueError is a vector of the wrong size
                 self.problem = str(error)
@@ -76,6 +93,11 @@ class Meaning:
                 return result
         return None
 
+    def backlog(self) -> int:
+        """Without the few that a seldom used model leaves to the query that needs them."""
+        count = self.using(lambda index: index.backlog()) or 0
+        return 0 if self._is_seldom_used and count <= FEW else count
+
     def build(self, progress: Progress) -> None:
         def embed_all(index: VectorIndex) -> None:
             done = 0
@@ -83,13 +105,16 @@ class Meaning:
                 filter(None, (index.next_pending(k, _BATCH) for k in index.kinds)), []
             ):
                 progress("Embedding", done, done + index.backlog())
-                embed_now(index, batch)
+                embed_now(index, batch, yielding=True)
                 done += len(batch)
-                index.notice_changes()
+                index.notice_changes(FEW)
             if done:
                 progress("Embedding", done, done)
 
-        self.using(embed_all)
+        if self.backlog():
+            self.using(embed_all)
+            if self._is_seldom_used and (encoder := self.encoder(loaded=False)):
+                encoder.unload()  # the multilingual model takes half a gigabyte
         if self.model and self.problem:
             raise Failed(self.problem)
 
@@ -113,7 +138,7 @@ class Meaning:
         return list(self._store.home.cache.glob(f"{self._name}-*.sqlite3*"))
 
     def _index(self) -> VectorIndex | None:
-        if (encoder := self.encoder()) is None:
+        if (encoder := self.encoder(loaded=False)) is None:
             return None
         from afterwit.search.vector_index import FORMAT, VectorIndex
 
@@ -130,22 +155,26 @@ class Meaning:
             return self._open[1]
 
 
-def embed_now(index: VectorIndex, pending: Sequence[Pending]) -> None:
+def embed_now(index: VectorIndex, pending: Sequence[Pending], *, yielding: bool = False) -> None:
     if pending:
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as workers:
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        with ThreadPoolExecutor(threads, initializer=_give_way if yielding else None) as workers:
             for batch in batched(pending, _BATCH):
                 index.embed(batch, workers)
 
 
-_loading = threading.Lock()
+def _give_way() -> None:
+    """Keeps a build from slowing a search. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.nice(_BUILD_NICENESS)
 
 
-@cache
-def _load(model: Model, folder: Path) -> Encoder:
-    try:
-        from afterwit.search.models.encoder import Encoder
-    except ImportError as error:
-        raise Failed(f"The model cannot run here ({error}). Install Afterwit again.") from error
+@lru_cache(maxsize=4)
+def _encoder(model: Model, folder: Path, installation: object) -> Encoder:
+    """One for all stores, and a new one once the model was installed again."""
+    from afterwit.search.models.encoder import Encoder
+
     return Encoder(model, folder)
 
 
@@ -162,8 +191,9 @@ def _scrubbed(index: VectorIndex) -> bool:
 
 
 def _is_passing(error: Exception) -> bool:
-    """A busy file or a full disk says nothing against the vectors."""
-    return type(error.__cause__).__name__ in ("BusyError", "FullError")
+    """A busy file, a full disk or a damaged model says nothing against the vectors."""
+    is_blocked = isinstance(error.__cause__, apsw.BusyError | apsw.FullError)
+    return is_blocked or isinstance(error, ModelDamaged)
 
 
 def _delete(files: Sequence[Path]) -> None:

@@ -11,7 +11,7 @@ from afterwit.model.records import Stored
 from afterwit.search.calibration import WORDS, Formula, formulas, probability
 from afterwit.search.filtering import JOINED, Condition, admitted
 from afterwit.search.languages import is_foreign
-from afterwit.search.meaning import Meaning, embed_now
+from afterwit.search.meaning import FEW, Meaning, embed_now
 from afterwit.search.reading import Document, Query
 from afterwit.search.requests import Kind
 from afterwit.search.signals import Comparison, Signals
@@ -29,6 +29,7 @@ _CANDIDATES = {"lesson": 16, "failure": 32}
 """From words and from meaning each, unless more results are asked for."""
 _RESCORED_PER_CANDIDATE = 2
 _MOST_RESCORED = 4096
+_MANY_TERMS = 20
 _EMBEDDED_ON_SIGHT = 2
 # Log odds. However little else fits, an identical error is likely, and no more than that.
 _SAME_CAUSE_AT_LEAST = 1.2
@@ -77,7 +78,7 @@ class Ranker:
         self._multilingual = multilingual
 
     def meaning_for(self, query: Query, kind: Kind) -> Meaning:
-        if kind == "lesson" and self._multilingual.model and is_foreign(query.passage):
+        if kind == "lesson" and is_foreign(query.passage) and self._multilingual.model:
             return self._multilingual
         return self._main
 
@@ -102,6 +103,9 @@ class Ranker:
             *words.best(counts, rarity, condition, count),
             *also,
         ]
+        if kind == "failure" and len(query.counts) > _MANY_TERMS:
+            # A long story's many words would outvote its title.
+            rows += words.best(dict.fromkeys(query.title_terms, 1), rarity, condition, count // 2)
         recurrences = self._lessons_preventing(query) if kind == "lesson" else []
         rows += recurrences
 
@@ -139,9 +143,9 @@ class Ranker:
         count: int,
     ) -> dict[int, Signals]:
         from afterwit.search.likeness import failure_likeness, lesson_likeness
-        from afterwit.search.vector_index import FEW
 
-        embed_now(index, index.next_pending(kind, FEW, only_urgent=True))
+        waiting = index.next_pending(kind, FEW + 1)
+        embed_now(index, [item for item in waiting if item.is_urgent or len(waiting) <= FEW])
         if kind == "lesson":
             embed_now(index, index.pending_among(rows[:_EMBEDDED_ON_SIGHT]))
         if not (views := index.views(rows)) and not index.has_any(kind):

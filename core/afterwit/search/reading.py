@@ -111,6 +111,12 @@ class Query:
         return errors.line_fingerprints(self.text)
 
     @cached_property
+    def fingerprinted_terms(self) -> list[set[str]]:
+        """A record has to have most of one of these before its errors are worth reading."""
+        lines = self.error_lines or errors.message_lines(self.text)[:1]
+        return [set(terms(errors.without_particulars(line))) for line in lines]
+
+    @cached_property
     def classes(self) -> set[str]:
         return set(errors.error_classes(self.passage))
 
@@ -170,7 +176,11 @@ class Document:
 
     @cached_property
     def fingerprints(self) -> list[str]:
-        return fingerprints_of(self.record)
+        """An imported report's errors are in its description, which is too long to index so."""
+        if self.record.error:
+            return fingerprints_of(self.record)
+        description = self.record.description[:_WORDED_CHARACTERS]
+        return errors.line_fingerprints(description) if errors.error_lines(description) else []
 
     @cached_property
     def classes(self) -> set[str]:

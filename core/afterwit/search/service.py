@@ -52,7 +52,9 @@ class Finder:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._main = Meaning(store, "vectors", MAIN_CHOICES, KINDS)
-        self._multilingual = Meaning(store, "multilingual", MULTILINGUAL_CHOICES, ["lesson"])
+        self._multilingual = Meaning(
+            store, "multilingual", MULTILINGUAL_CHOICES, ["lesson"], is_seldom_used=True
+        )
         self._meanings = (self._main, self._multilingual)
         self.ranker = Ranker(store, self._main, self._multilingual)
 
@@ -126,12 +128,13 @@ class Finder:
 
         Embeds the lessons that have none yet. None without a model.
         """
+        position = LESSON_VIEWS.index(view)
         lessons = self._store.all(Lesson) if ids is None else self._store.get_many(ids).values()
         id_at = {stored.row: stored.id for stored in lessons if stored.kind == Lesson.kind}
 
         def read(index: VectorIndex) -> tuple[list[str], Vectors]:
             embed_now(index, index.pending_among(id_at))
-            rows, matrix = index.one_view(id_at, LESSON_VIEWS.index(view))
+            rows, matrix = index.one_view(id_at, position)
             return [id_at[row] for row in rows], matrix
 
         return self._main.using(read)
@@ -159,7 +162,9 @@ class Finder:
             install(MULTILINGUAL_CHOICES, progress)
 
     def index_status(self) -> IndexStatus:
-        backlogs = [meaning.using(lambda index: index.backlog()) or 0 for meaning in self._meanings]
+        """Also loads the model, so that the first search need not."""
+        backlogs = [meaning.backlog() for meaning in self._meanings]
+        self._main.encoder()
         second = self._multilingual.model
         return IndexStatus(
             model=self.model_name,

@@ -81,7 +81,13 @@ class Comparison:
         }
 
     def _same_error(self, document: Document) -> float:
-        return float(any(mark in self.query.fingerprints for mark in document.fingerprints))
+        query, present = self.query, document.counts.keys()
+        if not document.record.error and not (
+            query.is_error
+            and any(len(line & present) > 0.7 * len(line) for line in query.fingerprinted_terms)
+        ):
+            return 0
+        return float(any(mark in query.fingerprints for mark in document.fingerprints))
 
     def _weight(self, terms: Iterable[str]) -> float:
         return sum(map(self._rarity.of, terms))

@@ -23,8 +23,6 @@ from afterwit.store.store import Store
 
 # Raise it when the tables or the views change. It is part of the file's name.
 FORMAT = 2
-FEW = 32
-"""So many new records are embedded by the next query, without waiting for a build."""
 
 _SCHEMA = f"""
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -47,6 +45,7 @@ class Pending(NamedTuple):
     ticket: int
     row: int
     kind: Kind
+    is_urgent: bool
 
 
 class VectorIndex:
@@ -59,8 +58,8 @@ class VectorIndex:
     def close(self) -> None:
         self._database.close()
 
-    def notice_changes(self) -> None:
-        """Queues the records that changed, and drops the vectors of those that went."""
+    def notice_changes(self, few: int) -> None:
+        """Queues the records that changed, urgently if few, and forgets those that went."""
         if self._cursor() == self._store.change_cursor():
             return
         with self._database.transaction() as connection:
@@ -76,7 +75,7 @@ class VectorIndex:
                 rows = [row for key, row in changed.items() if kind_of(key) == kind]
                 connection.executemany(
                     "REPLACE INTO pending VALUES (NULL, ?, ?, ?)",
-                    [(row, kind, len(rows) <= FEW) for row in rows],
+                    [(row, kind, len(rows) <= few) for row in rows],
                 )
             connection.execute("REPLACE INTO meta VALUES ('cursor', ?)", (feed.cursor,))
 
@@ -86,17 +85,16 @@ class VectorIndex:
     def has_any(self, kind: Kind) -> bool:
         return bool(self._database.query(f"SELECT 1 FROM {kind}_bits_rowids LIMIT 1"))
 
-    def next_pending(self, kind: Kind, limit: int, *, only_urgent: bool = False) -> list[Pending]:
-        """The newest first."""
+    def next_pending(self, kind: Kind, limit: int) -> list[Pending]:
+        """The urgent first, and then the newest."""
         rows = self._database.query(
-            "SELECT ticket, row, kind FROM pending WHERE kind = ? AND is_urgent >= ? "
-            "ORDER BY is_urgent DESC, ticket DESC LIMIT ?",
-            (kind, only_urgent, limit),
+            "SELECT * FROM pending WHERE kind = ? ORDER BY is_urgent DESC, ticket DESC LIMIT ?",
+            (kind, limit),
         )
         return [Pending(*row) for row in rows]
 
     def pending_among(self, rows: Collection[int]) -> list[Pending]:
-        sql = f"SELECT ticket, row, kind FROM pending WHERE row IN {EACH}"
+        sql = f"SELECT * FROM pending WHERE row IN {EACH}"
         return [Pending(*row) for row in self._database.query(sql, [listed(rows)])]
 
     def embed(self, batch: Sequence[Pending], workers: Executor) -> None:
@@ -154,7 +152,6 @@ class VectorIndex:
         return list(views), self.encoder.centred(matrix.reshape(-1, DIMENSIONS))
 
     def scrub(self) -> None:
-        self.notice_changes()
         self._database.scrub()
 
     def _bits(self, vector: Vectors) -> bytes:

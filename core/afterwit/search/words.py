@@ -14,7 +14,7 @@ from itertools import chain
 import apsw
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_CJK_RUN = re.compile(f"([{_CJK}]+)")
+_CJK_RUN = f"([{_CJK}]+)"  # slow to compile, so left until a text needs it
 _WORD = re.compile(r"\d+(?:\.\d+)+|\w+(?:['’]t\b|\+\+|#(?!\w))?")
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^(?!ERROR|FATAL|WARN|FAIL)[A-Z]{5}")
@@ -41,8 +41,8 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=200_000)
 def terms_of_word(word: str) -> tuple[str, ...]:
-    if not word.isascii() and _CJK_RUN.search(word):
-        return tuple(chain.from_iterable(map(_terms_of_run, _CJK_RUN.split(word))))
+    if has_cjk(word):
+        return tuple(chain.from_iterable(map(_terms_of_run, re.split(_CJK_RUN, word))))
     if word.endswith(("'t", "’t")) or word.lower() == "cannot":
         return ("not",)
     if len(word) > _LONGEST_WORD:
@@ -58,7 +58,7 @@ def matching_words(text: str, wanted: Collection[str]) -> list[str]:
     found: dict[str, None] = {}
     for word in dict.fromkeys(words(text)):
         shared = [term for term in terms_of_word(word) if term in wanted]
-        if shared and _CJK_RUN.search(word):
+        if shared and has_cjk(word):
             found |= dict.fromkeys(shared)
         elif shared:
             found[word] = None
@@ -72,11 +72,11 @@ def names(text: str) -> set[str]:
 
 
 def has_cjk(text: str) -> bool:
-    return bool(_CJK_RUN.search(text))
+    return not text.isascii() and bool(re.search(_CJK_RUN, text))
 
 
 def _terms_of_run(run: str) -> tuple[str, ...]:
-    if not _CJK_RUN.match(run):
+    if not has_cjk(run):
         return terms_of_word(run)
     return tuple(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
 

@@ -13,6 +13,7 @@ import numpy as np
 from afterwit.api.search import SearchFilters
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.search.calibration import WEIGHTS_FILE, WORDS, formulas
+from afterwit.search.errors import error_lines, language
 from afterwit.search.filtering import condition_of
 from afterwit.search.reading import Query, bounded
 from tests.benchmarks.search import sets
@@ -107,10 +108,14 @@ def _example(memory, kind, source, question, label, absent=()):
 
 def _own_errors(memory):
     """A report's own error, pasted, should find that report."""
-    reports = [stored.record for stored in memory._store.all(Failure) if stored.record.error]
-    for report in random.Random(0).sample(reports, min(OWN_REPORTS, len(reports))):
-        same = frozenset(other.source_id for other in reports if other.error == report.error)
-        yield sets.Question(report.error, "own_error", same)
+    reports = [stored.record for stored in memory._store.all(Failure)]
+    traced = [report for report in reports if language(report.description)]
+    for report in random.Random(0).sample(traced, min(OWN_REPORTS, len(traced))):
+        for line in error_lines(report.description, limit=1):
+            same = frozenset(other.source_id for other in reports if line in other.description)
+            start = report.description.find(line)
+            if same:
+                yield sets.Question(report.description[start : start + 1500], "own_error", same)
 
 
 def main():

@@ -5,6 +5,7 @@ import pytest
 from afterwit import Cancelled, Failed, Memory
 from afterwit.model.nodes import Failure
 from afterwit.search.models import catalog
+from afterwit.search.models.tokenizing import Tokenizer
 from tests.support.lessons_to_find import PORT_ERROR, add, change
 
 SIDEWAYS = "what I typed vanishes if I hold my mobile sideways"
@@ -121,3 +122,10 @@ def test_build_says_so_when_the_vector_file_cannot_be_made(ids, home, memory, fo
     assert found(PORT_ERROR) == ["port"]
     with pytest.raises(Failed, match="Cannot create"):
         memory.build_index()
+
+
+@pytest.mark.skipif(not catalog.locate(catalog.ENGLISH), reason="needs the default model")
+@pytest.mark.parametrize("text", [SIDEWAYS, PORT_ERROR, "a   b [SEP]\n\n  getFile_v2()", "größer"])
+def test_first_question_of_a_process_gets_the_same_tokens_as_later_ones(text):
+    tokenizer = Tokenizer(catalog.locate(catalog.ENGLISH) / "tokenizer.json", is_byte_level=True)
+    assert tokenizer.ids(text) == list(tokenizer.load().encode(text).ids)

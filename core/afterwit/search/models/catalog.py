@@ -5,8 +5,17 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.model.errors import Failed
+
 # Raise it when the converted files change: models and vectors are then made again.
 FORMAT = 1
+
+
+class ModelDamaged(Failed):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(
+            f"The model in {folder} cannot be loaded. Run `afterwit adapters install` to mend it."
+        )
 
 
 class Model(NamedTuple):
@@ -15,6 +24,7 @@ class Model(NamedTuple):
     repository: str
     weights_sha256: str
     pools_first_token: bool
+    is_byte_level: bool = False
 
     @property
     def name(self) -> str:
@@ -30,6 +40,7 @@ ENGLISH = Model(
     "ibm-granite/granite-embedding-small-english-r2",
     "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
     pools_first_token=True,
+    is_byte_level=True,
 )
 SPARE = Model(
     "spare",

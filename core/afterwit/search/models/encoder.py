@@ -1,18 +1,19 @@
 """Runs an installed model."""
 
+import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnxruntime
-import tokenizers
 from numpy.typing import NDArray
 
-from afterwit.model.errors import Failed
-from afterwit.search.models.catalog import Model
+from afterwit.search.models.catalog import Model, ModelDamaged
+from afterwit.search.models.tokenizing import Tokenizer
 
 type Vectors = NDArray[np.float32]
 
@@ -23,28 +24,16 @@ STYLES = ("error", "symptom", "task")
 
 
 class Encoder:
-    """Threads may share one, and run in parallel."""
+    """Threads may share one, and run in parallel. The model is loaded for the first text."""
 
     def __init__(self, model: Model, folder: Path) -> None:
         self.model = model
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        # The graph is written fused, so optimizing would only slow a cold start.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        try:
-            tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-            tokenizer.padding = tokenizer.truncation = None
-            self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(
-                str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
-            )
+        self._folder = folder
+        self._lock = threading.Lock()
+        self.unload()
+        with self._reading():
             self.references: Vectors = np.load(folder / "references.npy")
             self.styles: Vectors = np.load(folder / "styles.npy")
-        except Exception as error:  # both libraries raise plain Exceptions
-            raise Failed(
-                f"The model in {folder} is damaged. Run `afterwit adapters install` to replace it."
-            ) from error
         self._centre = self.references.mean(axis=0)
         self.tag = f"{model.folder_name}-{zlib.crc32(self.references.tobytes()):08x}"
 
@@ -59,12 +48,35 @@ class Encoder:
         """Without what all texts share, so that unrelated ones have a cosine near zero."""
         return unit(vectors - self._centre)
 
+    def load(self) -> None:
+        with self._reading():
+            self._tokenizer.load()
+            self._running()
+
+    def unload(self) -> None:
+        self._tokenizer = Tokenizer(self._folder / "tokenizer.json", self.model.is_byte_level)
+        self._session: Any = None
+
+    def _running(self) -> Any:
+        with self._lock:
+            self._session = self._session or _session(self._folder / "model.onnx")
+            return self._session
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # the libraries raise plain Exceptions
+            raise ModelDamaged(self._folder) from error
+
     def _pooled(self, text: str, most_tokens: int) -> Vectors:
-        bounded = text[: 16 * most_tokens].encode(errors="replace").decode()
-        cut = tokenizers.Truncation(max_length=most_tokens)
-        ids = self._tokenizer.encode(bounded, truncation=cut).ids
+        with self._reading():
+            ids = self._tokenizer.ids(text[: 16 * most_tokens].encode(errors="replace").decode())
+            session = self._running()
+        if len(ids) > most_tokens:
+            ids = [*ids[: most_tokens - 1], ids[-1]]
         feed = {"ids": np.array([ids], np.int64), "positions": np.arange(len(ids))[None]}
-        states: Vectors = self._session.run(None, feed)[0][0]
+        states: Vectors = session.run(None, feed)[0][0]
         pooled: Vectors = states[0] if self.model.pools_first_token else states.mean(axis=0)
         return pooled
 
@@ -72,3 +84,16 @@ class Encoder:
 def unit(vectors: Vectors) -> Vectors:
     scaled: Vectors = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
     return scaled
+
+
+def _session(file: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    # The graph is written fused, so optimizing would only slow a cold start.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])

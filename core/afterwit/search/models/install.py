@@ -40,9 +40,11 @@ def install(choices: Sequence[Model], progress: Progress) -> Model:
 def _is_sound(model: Model) -> bool:
     folder = locate(model)
     try:
-        return bool(folder and Encoder(model, folder))
+        if folder:
+            Encoder(model, folder).load()
     except Failed:
         return False
+    return folder is not None
 
 
 def _install(model: Model, progress: Progress) -> None:
