@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from afterwit import Memory
 from afterwit_desktop.features import load_features
+from afterwit_desktop.shell.application import SWITCH_INTERVAL
 from afterwit_desktop.shell.garbage import collect_on_ui_thread
 from afterwit_desktop.shell.screenshot import wait_until_settled
 from afterwit_desktop.shell.window import MainWindow
@@ -107,7 +108,9 @@ def megabytes():
 
 
 def measure(home, changes):
-    window = MainWindow(Memory(home), load_features(), "light")
+    # The sidebar's counts would look for proposals meanwhile, which another benchmark times.
+    features = [replace(feature, count=None) for feature in load_features()]
+    window = MainWindow(Memory(home), features, "light")
     window.resize(1280, 720)
     window.show()
     wait_until_settled(window)
@@ -163,6 +166,7 @@ def main():
             builder = [sys.executable, "-m", "tests.support.big_store"]
             subprocess.run([*builder, scratch, str(options.lessons)], check=True)
         start_virtual_display()
+        sys.setswitchinterval(SWITCH_INTERVAL)
         collect_on_ui_thread(QApplication([]))
         measure(options.home or scratch, options.changes)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from afterwit.insights.graph import Graph, Mask
-from afterwit.insights.report import Finding, counted, last_seen, ranked
+from afterwit.insights.report import Finding, counted, last_seen, ranked, times
 from afterwit.model.nodes import RECALLED_STATES
 
 # Design choices, in units of one occurrence: each further person hit, and each minute lost.
@@ -31,19 +31,19 @@ def recurring(
         groups[fingerprints.get(graph.ids[row]) or graph.ids[row]].append(row)
     findings = []
     for rows in groups.values():
-        times = sum(int(graph.recurrence[row]) for row in rows)
-        if times < 2 or (last := graph.last_seen[rows].max()) < since:
+        count = sum(int(graph.recurrence[row]) for row in rows)
+        if count < 2 or (last := graph.last_seen[rows].max()) < since:
             continue
         rows.sort(key=lambda row: -graph.last_seen[row])
         people = len({graph.person[row] for row in rows})
         minutes = sum(seconds_lost.get(graph.ids[row], 0) for row in rows) / 60
-        facts = [f"{times:,} times"]
+        facts = [times(count)]
         facts += [f"{people} people"] * (people > 1)
         facts += [f"{minutes:,.0f} min of failed runs"] * (minutes >= 1)
         findings.append(
             Finding(
                 title=graph.titles[rows[0]],
-                value=round(times + _COST_OF_PERSON * (people - 1) + _COST_OF_MINUTE * minutes, 1),
+                value=round(count + _COST_OF_PERSON * (people - 1) + _COST_OF_MINUTE * minutes, 1),
                 detail=", ".join([*facts, last_seen(now - last)]),
                 ids=tuple(graph.ids[row] for row in rows),
             )
@@ -78,17 +78,17 @@ def came_back(
     for lesson in sorted({*later, *graph.rows(reports).tolist()}):
         start = max(graph.created[lesson], since)
         rows = [row for row in later.get(lesson, ()) if graph.last_seen[row] > start]
-        times = sum(int(graph.recurrence[row]) for row in rows)
+        count = sum(int(graph.recurrence[row]) for row in rows)
         reported = reports.get(graph.ids[lesson], 0)
         facts = [f"{counted(reported, 'report')} that it did not prevent it"] * bool(reported)
         if rows:
             last = last_seen(now - graph.last_seen[rows].max())
-            facts.insert(0, f"{counted(times, 'time')} since the lesson, {last}")
+            facts.insert(0, f"{times(count)} since the lesson, {last}")
         if facts:
             findings.append(
                 Finding(
                     title=graph.titles[lesson],
-                    value=max(times, reported),  # A report may be about a recorded return.
+                    value=max(count, reported),  # A report may be about a recorded return.
                     detail=", ".join(facts),
                     ids=tuple(graph.ids[row] for row in (lesson, *rows)),
                 )

@@ -65,6 +65,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+
+
 def age(seconds: float) -> str:
     days = int(seconds // DAY)
     if days >= 730:

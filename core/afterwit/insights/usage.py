@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from afterwit.insights.graph import Graph
-from afterwit.insights.report import Finding, counted, last_seen, ranked
+from afterwit.insights.report import Finding, counted, last_seen, ranked, times
 from afterwit.model.curation import Feedback
 from afterwit.search.errors import error_lines, without_particulars
 from afterwit.search.words import terms
@@ -41,7 +41,7 @@ def unanswered(lookups: Sequence[Lookup], now: float) -> tuple[Finding, ...]:
         Finding(
             title=_headline(asked[-1].text),
             value=len(asked),
-            detail=f"asked {counted(len(asked), 'time')}, {last_seen(now - asked[-1].at)}",
+            detail=f"asked {times(len(asked))}, {last_seen(now - asked[-1].at)}",
             query=asked[-1].text,
         )
         for asked in sorted(misses.values(), key=lambda asked: -asked[-1].at)

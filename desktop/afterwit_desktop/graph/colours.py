@@ -73,7 +73,10 @@ def colour_nodes(
             colours = (*ramp, _NO_VALUE)
             steps = np.digitize(np.nan_to_num(graph.confidence, nan=2), [0.2, 0.4, 0.6, 0.8, 2])
         case ColourBy.AGE:
-            labels, colours = ("Over a year", "Last year", "90 days", "30 days", "7 days"), ramp
+            labels, colours = (
+                ("Over a year", "3–12 months", "1–3 months", "1–4 weeks", "Under a week"),
+                ramp,
+            )
             steps = np.digitize((now - graph.created) / _DAY, [365, 90, 30, 7])
         case ColourBy.RECURRENCE:
             labels, colours = ("Seen once", "Twice", "3–4 times", "5–9", "10 or more"), ramp

@@ -1,5 +1,6 @@
 """Which names fit in a picture, and where. Labels never overlap: the less important gives way."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -55,6 +56,8 @@ class Label:
     box: Box
     subject: int
     """The cluster's number for a cluster's label, else the node's row."""
+    pointer: tuple[float, float, float, float] | None = None
+    """A line from the box to the node's rim."""
 
 
 type Measure = Callable[[Caption], tuple[int, int]]
@@ -74,6 +77,13 @@ class _Floor:
     def take(self, box: Box) -> None:
         self._cells(box)[:] = True
 
+    def take_nodes(self, picture: Picture, wanted: Mask) -> None:
+        spots = np.flatnonzero(wanted & picture.camera.contains(picture.pixels, 0))
+        spots = spots[np.argsort(-picture.radii[spots], kind="stable")[:_MOST_AVOIDED]]
+        radii = picture.radii[spots, None] - 1
+        for dot in np.hstack([picture.pixels[spots] - radii, 2 * radii, 2 * radii]).tolist():
+            self.take(Box(*dot))
+
     def _cells(self, box: Box) -> np.ndarray:
         left, top, right, bottom = box.left, box.top, box.left + box.width, box.top + box.height
         return self._taken[
@@ -87,41 +97,36 @@ def place_labels(
 ) -> list[Label]:
     camera = picture.camera
     labelled, dotted = _Floor(camera.width, camera.height), _Floor(camera.width, camera.height)
-    for box in reserved:
-        labelled.take(box)
+    for area in reserved:
+        labelled.take(area)
     labels: list[Label] = []
 
-    def put(caption: Caption, subject: int, places: list[Box], may_cover_nodes: bool) -> None:
+    def claim(places: list[Box], may_cover_nodes: bool = False) -> Box | None:
         box = next((box for box in places if dotted.is_free(box) and labelled.is_free(box)), None)
         if box is None and may_cover_nodes:
             box = next(filter(labelled.is_free, places), None)
         if box is not None:
             labelled.take(box)
-            labels.append(Label(caption, box, subject))
+        return box
 
     def name(spots: Rows, may_cover_nodes: bool) -> None:
         for spot in spots:
             caption = _node_caption(scene, picture, spot)
-            x, y = picture.pixels[spot].tolist()
-            places = _around(x, y, float(picture.radii[spot]), *measure(caption))
-            put(caption, int(picture.rows[spot]), places, may_cover_nodes)
-
-    def keep_clear_of(wanted: Mask) -> None:
-        spots = np.flatnonzero(wanted & camera.contains(picture.pixels, 0))
-        spots = spots[np.argsort(-picture.radii[spots], kind="stable")[:_MOST_AVOIDED]]
-        radii = picture.radii[spots, None] - 1
-        for box in np.hstack([picture.pixels[spots] - radii, 2 * radii, 2 * radii]).tolist():
-            dotted.take(Box(*box))
+            (x, y), radius = picture.pixels[spot].tolist(), float(picture.radii[spot])
+            if box := claim(_around(x, y, radius, *measure(caption)), may_cover_nodes):
+                pointer = _pointer(box, x, y, radius)
+                labels.append(Label(caption, box, int(picture.rows[spot]), pointer))
 
     selected, lit, plain = _worth_naming(scene, picture)
-    keep_clear_of(scene.emphasis[picture.rows] > 0)
+    dotted.take_nodes(picture, scene.emphasis[picture.rows] > 0)
     name(selected, may_cover_nodes=True)
     for cluster, caption, places in _cluster_captions(scene, picture, measure):
-        put(caption, cluster, places, may_cover_nodes=False)
+        if box := claim(places):
+            labels.append(Label(caption, box, cluster))
     name(lit, may_cover_nodes=False)
     name(_most_recurrent(scene, picture), may_cover_nodes=True)
     if len(plain):
-        keep_clear_of(picture.gaps >= _ANCHOR_GAP / 3)
+        dotted.take_nodes(picture, picture.gaps >= _ANCHOR_GAP / 3)
         name(plain, may_cover_nodes=False)
     return labels
 
@@ -175,6 +180,13 @@ def _around(x: float, y: float, radius: float, width: int, height: int) -> list[
     ]
 
 
+def _pointer(box: Box, x: float, y: float, radius: float) -> tuple[float, float, float, float]:
+    from_x = min(max(x, box.left + 2), box.left + box.width - 2)
+    from_y = min(max(y, box.top + 2), box.top + box.height - 2)
+    share = radius / math.hypot(from_x - x, from_y - y)
+    return from_x, from_y, x + (from_x - x) * share, y + (from_y - y) * share
+
+
 def _most_recurrent(scene: Scene, picture: Picture) -> Rows:
     """What an opened cluster is worth a look for, named before there is room for the rest."""
     rows = picture.rows
@@ -208,9 +220,11 @@ def _cluster_captions(
         centred = 0 < (left + right) / 2 < camera.width
         if centred and 0 < bottom < camera.height - 2 * height:
             x, tops = (left + right) / 2, [bottom - 3, bottom + 6, bottom - height]
+        elif camera.is_compact:
+            continue  # The pane's own title names it.
         elif left < camera.width / 2 < right and top < camera.height / 2 < bottom:
             x, tops = 0, [6.0]  # It fills the view, so its name is the view's heading.
-        elif seen[index].any() and not camera.is_compact:
+        elif seen[index].any():
             tops = [y - height / 2]
         else:
             continue

@@ -15,7 +15,7 @@ from afterwit_desktop.widgets.labels import ElidedLabel
 from afterwit_desktop.widgets.layout import column, row
 from afterwit_desktop.widgets.rows import Row, RowList
 
-_MOST_ROWS = 1_000
+_MOST_ROWS = 500
 _MOST_EVIDENCE = 60
 _CLUSTER = "cluster:"
 LIT = -1

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap, QTextLayout
 
 from afterwit.api.insights import Graph
@@ -35,6 +35,12 @@ def paint_labels(painter: QPainter, labels: list[Label], tones: Tones, pixel_rat
     for label in labels:
         tag = _tag(label.caption, tones, pixel_ratio)
         painter.drawPixmap(round(label.box.left), round(label.box.top), tag)
+
+
+def paint_pointers(painter: QPainter, labels: list[Label], tones: Tones) -> None:
+    """A short line from each label to its node, so that none is read as a neighbour's."""
+    painter.setPen(QPen(QColor(tones.muted), 1))
+    painter.drawLines([QLineF(*label.pointer) for label in labels if label.pointer])
 
 
 def paint_rings(painter: QPainter, scene: Scene, picture: Picture) -> None:

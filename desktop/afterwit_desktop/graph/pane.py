@@ -4,7 +4,7 @@ from afterwit_desktop.graph.graph_view import GraphView
 from afterwit_desktop.graph.scene import Scene
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import IconButton
-from afterwit_desktop.widgets.labels import ElidedLabel, plain_tooltip
+from afterwit_desktop.widgets.labels import ElidedLabel, Label, plain_tooltip
 from afterwit_desktop.widgets.layout import column, row
 
 
@@ -17,9 +17,8 @@ class NeighbourhoodPane(GraphView):
         self.overview.setCheckable(True)
         self.overview.toggled.connect(self._aim)
         expand = IconButton("expand", "Open the graph", self._open_graph)
-        bar = row(
-            self.place, self.overview, expand, spacing=2, margins=(14, 6, 8, 0), grow=self.place
-        )
+        parts = (Label("Cluster", "muted"), 4, self.place, self.overview, expand)
+        bar = row(*parts, spacing=2, margins=(14, 6, 8, 0), grow=self.place)
         notes = column(self.mode, self.banner, margins=(14, 0))
         self.setLayout(column(bar, notes, self.canvas, spacing=0, grow=self.canvas))
         self.canvas.mode_changed.connect(self._explain_mode)
@@ -27,7 +26,7 @@ class NeighbourhoodPane(GraphView):
 
     def scene_changed(self, scene: Scene, before: Scene | None) -> None:
         graph, rows = scene.graph, scene.graph.rows(scene.spotlight.selected)
-        self.place.setText(f"In {graph.cluster_names[graph.cluster[rows[0]]]}" if len(rows) else "")
+        self.place.setText(graph.cluster_names[graph.cluster[rows[0]]] if len(rows) else "All")
         moved_on = before is None or before.spotlight.selected != scene.spotlight.selected
         if moved_on or self.canvas.framed is not None:
             self._aim()

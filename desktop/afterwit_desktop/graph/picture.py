@@ -12,6 +12,7 @@ from afterwit_desktop.graph.scene import Emphasis, Scene, island_shores
 _MOST_LEADERS = 2_000
 _MOST_OPEN = 200
 _MOST_ARCS = 16
+_MOST_LIT_ARCS = 60
 # A leader needs a patch of island about this wide, in pixels, to be told from the next.
 _PIXELS_PER_LEADER = 10.0
 # Evidence unfolds from its lesson while the gap between lessons grows through this range.
@@ -89,7 +90,7 @@ def compose(scene: Scene, camera: Camera) -> Picture:
     near_gaps = layout.gaps[graph.cluster[rows]] * scale
     gaps = near_gaps * np.where(vivid, spread[graph.anchor[rows]], 1)
     presence = np.where(np.isin(rows, leaders) | (emphasis > 0), 1, opening[graph.anchor[rows]])
-    base = np.clip(2 + 0.07 * np.maximum(near_gaps, 0.6 * gaps), 2.5, 12)
+    base = np.minimum(1.9 + 0.075 * np.maximum(near_gaps, 0.6 * gaps), 12)
     radii = np.maximum(base * scene.sizes[rows] * presence, np.array([0, 3, 4.5, 5.5])[emphasis])
 
     clusters = np.flatnonzero(in_view)
@@ -181,15 +182,19 @@ def _strokes(
     if len(family) > _MOST_ARCS:
         family = family[:0]
     far = np.not_equal(*scene.graph.anchor[scene.lit_edges].T)
-    by_agent = scene.graph.kind.take(scene.lit_edges[:, 0]).among("agent") & (not scene.lens.path)
+    # Who made an attempt is a long line across the picture, so it shows only when asked for.
+    makers = scene.lit_edges[:, 0]
+    asked = (scene.emphasis[scene.lit_edges] == Emphasis.SELECTED).any(axis=1) | bool(
+        scene.lens.path or scene.lens.focus
+    )
+    arcs = scene.lit_edges[far & (asked | ~scene.graph.kind.take(makers).among("agent"))]
     stems = positions[leaders if len(leaders) <= _MOST_OPEN else leaders[:0]]
     return [
         (_segments(np.concatenate([shores, shores[:, :1]], axis=1)), tone(tones.accent, 0.24)),
         (np.stack([stems, stems * (1, 1, 0)], axis=1), tone(tones.accent, 0.17)),
         (positions[local], tone(tones.muted, 0.5 * fade)),
         (_arcs(positions[family]), tone(tones.accent, 0.6 * fade)),
-        (_arcs(positions[scene.lit_edges[far & by_agent][:_MOST_ARCS]]), tone(tones.muted, 0.5)),
-        (_arcs(positions[scene.lit_edges[far & ~by_agent]]), tone(tones.accent, 1)),
+        (_arcs(positions[arcs[:_MOST_LIT_ARCS]]), tone(tones.accent, 1)),
         (positions[scene.lit_edges[~far]], tone(tones.accent, 1)),
     ]
 

@@ -37,6 +37,7 @@ class Scene:
     emphasis: Rows
     lit: Rows
     """The emphasized rows, strongest first. They are drawn at any distance."""
+    hit_count: int
     leaders: Rows
     """What stands for the rest from afar: anchors, or what a filter leaves of their evidence."""
     standing: Rows
@@ -77,9 +78,11 @@ class Scene:
 
     def surroundings(self, rows: Rows) -> Floats:
         """Points that enclose `rows`, with room for their nearest neighbours."""
+        if len(rows) > _MOST_LIT:
+            return self.outline(np.unique(self.graph.cluster[rows]))
         points = self.layout.positions[rows]
         room = self.layout.gaps[self.graph.cluster[rows], None] * 0.12
-        if len(np.unique(self.graph.anchor[rows])) > 1:
+        if len(np.unique(self.graph.anchor[rows])) > 1:  # Their evidence may be spread out.
             room = room + np.ptp(points, axis=0).max() * np.array([0.08, 0.12, 0])
         return np.concatenate([points + room, points - room])
 
@@ -89,16 +92,16 @@ def stage(
 ) -> Scene:
     shown = lens.shown(graph)
     emphasis = _emphasis(graph, lens, spotlight) * shown
+    is_anchor = graph.is_anchor()
+    # A fixed shuffle breaks ties, so that any sample is spread over the whole of each island.
+    shuffle = np.where(is_anchor, graph.seat, np.arange(len(graph))) * 0.7548776662 % 1
     lit = np.flatnonzero(emphasis)
-    lit = lit[np.argsort(-emphasis[lit], kind="stable")]
+    lit = lit[np.argsort((shuffle - is_anchor - 2 * emphasis)[lit], kind="stable")]
     emphasis[lit[_MOST_LIT:]] = Emphasis.NONE
 
-    is_anchor = graph.is_anchor()
     leads = shown & (is_anchor | ~shown[graph.anchor])
     leaders = np.flatnonzero(leads)
-    # Ties are broken by a fixed shuffle, so that any sample is spread over the whole island.
-    shuffle = (graph.seat[leaders] * 0.7548776662) % 1
-    leaders = leaders[np.argsort(shuffle - graph.recurrence[leaders], kind="stable")]
+    leaders = leaders[np.argsort((shuffle - graph.recurrence)[leaders], kind="stable")]
     has_evidence = np.zeros(len(graph), dtype=bool)
     has_evidence[graph.anchor[shown & ~leads]] = True
 
@@ -118,6 +121,7 @@ def stage(
         shown=shown,
         emphasis=emphasis,
         lit=lit[:_MOST_LIT],
+        hit_count=len(graph.rows(spotlight.hits)),
         leaders=leaders,
         standing=rank_within(graph.cluster[leaders]),
         populations=np.bincount(graph.cluster[leaders], minlength=len(graph.cluster_names)),

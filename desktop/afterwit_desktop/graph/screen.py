@@ -17,7 +17,7 @@ from afterwit_desktop.graph.lens_bar import DEPTHS, LensBar
 from afterwit_desktop.graph.outline import LIT, Outline
 from afterwit_desktop.graph.path_finder import PathFinder
 from afterwit_desktop.graph.saving import save_picture
-from afterwit_desktop.graph.scene import Scene
+from afterwit_desktop.graph.scene import Emphasis, Scene
 from afterwit_desktop.graph.selection_card import SelectionCard
 from afterwit_desktop.graph.timeline import Timeline
 from afterwit_desktop.session import Session
@@ -92,10 +92,10 @@ class GraphScreen(GraphView):
         self.outline = Outline(self.session)
         self.card = SelectionCard(
             self.session,
+            IconButton("more", "More actions", self._show_more),
             Button("Open", self._open, kind="primary"),
             Button("Focus", self._focus),
             Button("Path", self._path),
-            IconButton("more", "More actions", self._show_more),
         )
         self.card.hide()
         notices = column(self.banner, self.header.mode_notice, margins=(12, 0))
@@ -109,7 +109,7 @@ class GraphScreen(GraphView):
                 grow=self.outline,
             )
         )
-        side.setMinimumWidth(250)
+        side.setMinimumWidth(286)
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(boxed(column(*parts, spacing=0, grow=self.canvas)))
         splitter.addWidget(side)
@@ -167,7 +167,7 @@ class GraphScreen(GraphView):
 
     def _describe_lens(self, scene: Scene) -> None:
         lens, graph = self.lens, scene.graph
-        focus, hits = graph.rows(lens.focus), len(graph.rows(scene.spotlight.hits))
+        focus, hits = graph.rows(lens.focus), scene.hit_count
         path = f"Path of {plural(len(lens.path) - 1, 'step')}" if lens.path else ""
         self.lens_bar.say(
             {
@@ -188,15 +188,14 @@ class GraphScreen(GraphView):
 
     def _show_lit(self, scene: Scene) -> None:
         self.outline.show_level(LIT)
-        rows = scene.graph.rows(self.lens.path or scene.spotlight.hits)
-        if self.lens.path or self.lens.focus:
-            self.canvas.fit(
-                scene.surroundings(rows if self.lens.path else np.flatnonzero(scene.shown))
-            )
+        if self.lens.path:
+            self.canvas.fit(scene.surroundings(scene.lit))
+        elif self.lens.focus:
+            self.canvas.fit(scene.surroundings(np.flatnonzero(scene.shown)))
         else:
-            self.canvas.fit(
-                scene.outline(np.unique(scene.graph.cluster[rows]) if len(rows) else None)
-            )
+            hits = scene.lit[scene.emphasis[scene.lit] >= Emphasis.HIT]
+            clusters = np.unique(scene.graph.cluster[hits])
+            self.canvas.fit(scene.outline(clusters if len(clusters) else None))
 
     def _show_cluster(self, cluster: int) -> None:
         if cluster == LIT:

@@ -10,23 +10,24 @@ from afterwit_desktop.graph.overlay import describe
 from afterwit_desktop.graph.scene import Scene
 from afterwit_desktop.record.actions import actions_for
 from afterwit_desktop.session import Session
-from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.controls import Button, IconButton
 from afterwit_desktop.widgets.labels import Label
-from afterwit_desktop.widgets.layout import Divider, Flow, clear, column
+from afterwit_desktop.widgets.layout import STRETCH, Divider, Flow, clear, column, row
 from afterwit_desktop.widgets.wording import one_line
 
 _MOST_ASKED = 50
 
 
 class SelectionCard(QWidget):
-    def __init__(self, session: Session, *tools: QWidget) -> None:
+    def __init__(self, session: Session, more: QWidget, *tools: QWidget) -> None:
         super().__init__()
         self._session = session
         self._shown: object = None
         self.title = Label("", "strong", wrap=True)
         self.facts = Label("", "caption", wrap=True)
-        self._actions = Flow()
-        body = column(self.title, self.facts, 2, Flow(*tools), self._actions, spacing=6, margins=12)
+        self._actions, self._quick = Flow(), row()
+        buttons = row(*tools, STRETCH, self._quick, more, spacing=4)
+        body = column(self.title, self.facts, 2, buttons, self._actions, spacing=6, margins=12)
         self.setLayout(column(Divider(), body, spacing=0))
 
     def show_scene(self, scene: Scene) -> None:
@@ -36,7 +37,7 @@ class SelectionCard(QWidget):
             return
         self._shown = (ids, id(graph))
         self.setVisible(bool(ids))
-        clear(self._actions)
+        self._withdraw()
         if not ids:
             return
         one = len(ids) == 1
@@ -52,8 +53,14 @@ class SelectionCard(QWidget):
         )
 
     def _offer(self, actions: Sequence[RecordAction], ids: Sequence[str]) -> None:
-        clear(self._actions)
+        self._withdraw()
         for action in actions:
-            if action.takes == "several" or (action.prominent and len(ids) == 1):
-                run: Callable[[], object] = partial(action.run, self._session, ids)
+            run: Callable[[], object] = partial(action.run, self._session, ids)
+            if action.takes == "several":
                 self._actions.addWidget(Button(action.title, run, icon=action.icon))
+            elif action.name == "run":
+                self._quick.addWidget(IconButton(action.icon, action.title, run))
+
+    def _withdraw(self) -> None:
+        clear(self._actions)
+        clear(self._quick)

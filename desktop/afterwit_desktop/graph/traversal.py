@@ -30,9 +30,8 @@ def evidence_chain(graph: Graph, rows: Rows) -> Mask:
     chosen[graph.anchor[rows]] = True
     chain = chosen[graph.anchor]
     source, target = graph.edges.T
-    is_agent = graph.kind.among("agent")
     lit = chain.copy()
-    lit[target[chain[source] & ~is_agent[source]]] = True
+    lit[target[chain[source]]] = True
     lit[source[chain[target]]] = True
     # Evidence that two lessons share hangs under only one of them.
     for relation in ("RESULTED_IN", "FAILED_WITH"):

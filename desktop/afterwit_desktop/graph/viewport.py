@@ -124,6 +124,7 @@ class Viewport(QWidget):
             painter.drawImage(0, 0, frame.image)
             overlay.paint_labels(painter, frame.labels, frame.scene.tones, ratio)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            overlay.paint_pointers(painter, frame.labels, frame.scene.tones)
             overlay.paint_rings(painter, frame.scene, frame.picture)
             overlay.paint_legend(painter, frame.scene, frame.legend, ratio)
             if self.hovered is not None:
@@ -131,7 +132,7 @@ class Viewport(QWidget):
 
     def _fitted(self, points: Floats) -> Camera:
         return self.camera.fitted(
-            points, (min(self.width() * 0.08, 36), 8 if self.camera.is_compact else 50)
+            points, (min(self.width() * 0.08, 36), 14 if self.camera.is_compact else 58)
         )
 
     def _refit(self) -> None:

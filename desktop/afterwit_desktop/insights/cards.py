@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
+
 from afterwit_desktop.insights.charts import Chart
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import ElidedLabel, Label
@@ -22,6 +24,8 @@ class ChartCard(Card):
         self._more.toggled.connect(lambda _: refill())
         self._chart = chart
         self._empty = Label("Counting…", "muted", wrap=True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty.setContentsMargins(24, 18, 24, 22)
         self._empty_text = empty
         self._more.hide()
         chart.hide()
@@ -32,7 +36,7 @@ class ChartCard(Card):
             spacing=2,
             margins=(8, 0),
         )
-        self.body.addLayout(column(heading, chart, column(self._empty, margins=(8, 0)), STRETCH))
+        self.body.addLayout(column(heading, chart, self._empty, STRETCH))
         if layout := self.layout():
             layout.setContentsMargins(8, 14, 8, 8)
 

@@ -25,6 +25,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _INSET = 8
 _FIGURE_WIDTH = 52
 _AXIS_HEIGHT = 20
+_WIDEST_COLUMN = 16
 
 
 class Chart(RowList):
@@ -137,7 +138,9 @@ class TrendChart(Chart):
         _write(painter, area, row.trailing, font(13, 600), colors.text, _RIGHT)
         tallest = max(max(trend.counts) for trend in self._trends)
         for step, count in enumerate(self._trends[position].counts):
-            bar = self.column_area(position, step).adjusted(1.5, 5, -1.5, -5)
+            bar = self.column_area(position, step)
+            inset = max((bar.width() - _WIDEST_COLUMN) / 2, 1.5)
+            bar.adjust(inset, 5, -inset, -5)
             bar.setTop(bar.bottom() - max(bar.height() * count / tallest, 3 if count else 1))
             ink = colors.text if self._pointed == (position, step) else colors.ink("failure")
             _fill(painter, bar, ink if count else colors.border_strong)

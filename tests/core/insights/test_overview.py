@@ -41,7 +41,7 @@ def test_lost_time_makes_a_rarer_failure_the_costlier(memory, store):
         add(store, Attempt(failure=slow, outcome=outcome))
     first, second = memory.insights.overview().recurring
     assert (first.ids, second.ids) == ((slow,), (often,))
-    assert "2 times, 60 min of failed runs" in first.detail
+    assert "twice, 60 min of failed runs" in first.detail
 
 
 def test_a_failure_with_a_lesson_is_not_listed_as_lacking_one(memory, store):

@@ -132,6 +132,12 @@ def test_a_selected_chain_can_be_told_apart_even_from_afar(graph):
     assert min(np.linalg.norm(a - b) for a, b in combinations(chain, 2)) > 8
 
 
+def test_selecting_an_agent_lights_its_attempts(graph):
+    agent = first(graph, "agent")
+    made = graph.edges[graph.edges[:, 0] == agent, 1]
+    assert set(scene_of(graph, (graph.ids[agent],)).lit) == {agent, *made}
+
+
 def test_a_parent_is_lit_and_framed_with_its_children(graph):
     family = graph.edges[graph.relation.among("GENERALIZES")]
     parent = family[0, 0]
