@@ -24,7 +24,7 @@ from afterwit.model.nodes import Lesson
 from afterwit.model.records import new_id
 from afterwit.search.models.encoder import Encoder
 
-OWN_SETS = [Path(__file__).with_name("generalization_set") / n for n in ("tuning", "held_out")]
+OWN_SETS = Path(__file__).with_name("generalization_set")
 TEXTS = ("title", "error", "cause", "rule", "prevention", "verification")
 
 
@@ -82,7 +82,7 @@ def timed(work, *arguments):
 def mixed_lessons(count):
     """Each takes its words from three of the set's lessons, so they overlap as real ones do."""
     chance = random.Random(0)
-    lines = (OWN_SETS[0] / "lessons.jsonl").read_text().splitlines()
+    lines = (OWN_SETS / "tuning" / "lessons.jsonl").read_text().splitlines()
     samples = [json.loads(line) for line in lines]
 
     def mixed(sources, name):
@@ -120,7 +120,8 @@ def main():
     parser.add_argument("--data", type=Path, action="append", default=[])
     parser.add_argument("--lessons", type=int, nargs="*", default=[1_000, 10_000])
     options = parser.parse_args()
-    parts = [quality(folder) for folder in (*options.data, *OWN_SETS)]
+    own = sorted(path.parent for path in OWN_SETS.glob("*/groups.json"))
+    parts = [quality(folder) for folder in (*options.data, *own)]
     print("| Measure | Figure | Target |\n|---|---|---|")
     for part in (*parts, scale(options.lessons) if options.lessons else ()):
         for row in part:

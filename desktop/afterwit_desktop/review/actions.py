@@ -169,8 +169,10 @@ def detach(session: Session, ids: Ids) -> None:
 
 
 def link(session: Session, ids: Ids) -> None:
-    title, kinds = "Link to a lesson or a failure", ("lesson", "failure")
-    _pick(session, ids, title, "Link", lambda review, other: review.link(ids[0], other), kinds)
+    title = "Link to a lesson or a failure"
+    _pick(
+        session, ids, title, "Link", lambda review, other: review.link(ids[0], other), failures=True
+    )
 
 
 def _pick(
@@ -179,14 +181,17 @@ def _pick(
     title: str,
     action: str,
     change: Callable[[Review, str], Receipt],
-    kinds: tuple[str, ...] = ("lesson",),
+    *,
+    failures: bool = False,
 ) -> None:
     def picked(dialog: LessonPicker, other: str) -> None:
         apply_from(dialog, session, lambda review: change(review, other))
 
     def open_picker(details: Details) -> None:
         near = details.stored.record.title
-        LessonPicker(session, title, action, picked, near=near, without=ids, kinds=kinds).open()
+        LessonPicker(
+            session, title, action, picked, near=near, without=ids, with_failures=failures
+        ).open()
 
     _with_record(session, ids[0], open_picker)
 

@@ -35,10 +35,10 @@ class DecisionBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.reason = TextField("Reason", "Why? Optional, and shown with your decision. Press W")
+        self.reason = TextField("Reason", "Reason (optional). Press W")
         self._note = Label("", "muted", wrap=True)
         self._buttons = Flow()
-        inner = column(self._note, self._buttons, self.reason, margins=(20, 10))
+        inner = column(self._note, self._buttons, self.reason, margins=(24, 10))
         self.setLayout(column(inner, Divider(), spacing=0))
 
     def offer(self, items: Sequence[Item], *, can_run: bool) -> None:
@@ -54,11 +54,10 @@ class DecisionBar(QWidget):
             labels = _IN_BULK if may_decide else {}
         for key, label in (labels | ({RUN_KEY: "Run the check"} if can_run else {})).items():
             button = Button(
-                f"{one_line(label, 48)}  {key}",
+                one_line(label, 48),
                 partial(self.pressed.emit, key),
                 icon="play" if key == RUN_KEY else "",
                 kind="primary" if key == APPROVE_KEY else "default",
+                key=key,
             )
-            button.setAccessibleName(label)
-            button.setAccessibleDescription(f"Key {key}")
             self._buttons.addWidget(button)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -41,7 +42,7 @@ class HistoryView(View):
 
     def undo_selected(self) -> None:
         for event in self.rows.selected_ids():
-            apply(self.session, lambda review, event=event: review.undo(event))
+            apply(self.session, partial(Review.undo, event=event))
 
     def _show(self, entries: list[Entry]) -> None:
         self._entries = {entry.event: entry for entry in entries}

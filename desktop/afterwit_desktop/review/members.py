@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QGridLayout, QRadioBut
 from afterwit.api.records import Lesson, Stored
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import IconButton
-from afterwit_desktop.widgets.labels import ElidedLabel, Label
+from afterwit_desktop.widgets.labels import Badge, ElidedLabel, Label
 from afterwit_desktop.widgets.layout import boxed, clear, column, row
 from afterwit_desktop.widgets.surfaces import Card
 from afterwit_desktop.widgets.wording import ago, one_line
@@ -69,7 +69,7 @@ class Members(QWidget):
 
     def _cells(self, position: int, lesson: Stored[Lesson], is_chosen: bool) -> list[QWidget]:
         record = lesson.record
-        box = (QRadioButton if self._keep_one else QCheckBox)(str(position + 1))
+        box = QRadioButton() if self._keep_one else QCheckBox()
         box.setAccessibleName(f"Keep {record.title}")
         box.setToolTip(f"Keep it, or not: press {position + 1}")
         box.setChecked(is_chosen)
@@ -84,7 +84,10 @@ class Members(QWidget):
         )
         title = Label(one_line(record.title), "strong", wrap=True, selectable=True)
         head = column(
-            row(box, facts, opener, spacing=4, grow=facts), title, spacing=2, margins=(12, 6, 8, 6)
+            row(box, facts, Badge(str(position + 1)), opener, spacing=4, grow=facts),
+            title,
+            spacing=2,
+            margins=(12, 6, 8, 6),
         )
         cells = [boxed(head)]
         for name, heading in _FIELDS.items():

@@ -26,11 +26,12 @@ class LessonPicker(Dialog):
         *,
         near: str,
         without: Collection[str],
-        kinds: tuple[str, ...] = ("lesson",),
+        with_failures: bool = False,
     ) -> None:
         super().__init__(session.window, title, width=600)
         self._session, self._on_pick = session, on_pick
-        self._near, self._without, self._kinds = near, without, kinds
+        self._near, self._without = near, without
+        self._filters = SearchFilters() if with_failures else SearchFilters(kinds=("lesson",))
         self._query = TextField(
             "Find a lesson", "Search; the most alike are listed first", icon="search"
         )
@@ -52,10 +53,11 @@ class LessonPicker(Dialog):
             super().keyPressEvent(event)
 
     def _search(self) -> None:
-        text, without, kinds = self._query.text().strip() or self._near, self._without, self._kinds
+        text = self._query.text().strip() or self._near
+        without, filters = self._without, self._filters
 
         def find(memory: Memory) -> list[Row]:
-            answer = memory.search(text, limit=_SHOWN, filters=SearchFilters(kinds=kinds))
+            answer = memory.search(text, limit=_SHOWN, filters=filters)
             hits = (hit for hit in answer.results if hit.id not in without)
             return [Row(hit.id, hit.title, hit.component, hit.kind) for hit in hits]
 

@@ -14,7 +14,7 @@ from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button, IconButton, TextField
 from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.labels import Badge, Label, plain_tooltip
-from afterwit_desktop.widgets.layout import STRETCH, ScrollPage, column, row
+from afterwit_desktop.widgets.layout import STRETCH, Flow, ScrollPage, column, row
 from afterwit_desktop.widgets.surfaces import Card
 from afterwit_desktop.widgets.wording import one_line
 
@@ -29,21 +29,23 @@ class ProposalPane(Pane):
         self._badge = Badge("Draft, made offline")
         self._gemini = Button("Draft with Gemini", self._ask_gemini, icon="sparkle", kind="ghost")
         self._gemini.setEnabled(False)
-        add = Button("Add a lesson  M", self._add_member, icon="plus", kind="ghost")
-        preview = Button("Preview recall  P", self._preview, icon="eye", kind="ghost")
+        add = Button("Add a lesson", self._add_member, kind="ghost", key="M")
+        preview = Button("Preview recall", self._preview, kind="ghost", key="P")
         note = item.report.record.note if item.report else ""
         why = Label(" ".join(filter(None, (item.why, note))), "muted", wrap=True, selectable=True)
+        question = "These lessons may share one rule" if item.lessons[1:] else "Add related lessons"
+        title = Label(question, "title", wrap=True)
         graph = IconButton("graph", "Show them in the graph", self._show_in_graph)
         graph.setEnabled(session.offers("show-in-graph"))
         heading = Label("Merged rule", "heading")
         self._page = ScrollPage(
-            row(why, graph, grow=why),
+            column(row(title, graph, grow=title), why, spacing=2),
             self._members,
-            row(heading, self._badge, STRETCH, add, preview, self._gemini, spacing=6),
+            Flow(heading, self._badge, add, preview, self._gemini, spacing=8),
             self._form,
             max_width=PAGE_WIDTH,
             spacing=10,
-            margins=(20, 14),
+            margins=(24, 12),
         )
         self.setLayout(column(self._page))
         session.read(self, lambda memory: memory.assistant.status(), self._offer_gemini, key="ai")

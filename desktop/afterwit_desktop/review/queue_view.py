@@ -112,7 +112,7 @@ class QueueView(QWidget):
             self._drafts.pop(self._pane.item.id, None)
             self._pane.deleteLater()
         self.bar.reason.clear()
-        self._pane = item and (self._drafts.get(item.id) or _pane_for(self._session, item))
+        self._pane = (self._drafts.get(item.id) or _pane_for(self._session, item)) if item else None
         if self._pane and self._detail.indexOf(self._pane) < 0:
             self._detail.addWidget(self._pane)
         self._detail.setCurrentWidget(self._pane or self._several)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from afterwit import AfterwitError
 from afterwit.api.review import Receipt, Review
 from afterwit_desktop.session import Session
+from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.wording import one_line
 
@@ -13,7 +14,7 @@ type Change = Callable[[Review], Receipt]
 
 def announce(session: Session, receipt: Receipt) -> None:
     is_done = bool(receipt.event) and not receipt.is_waiting
-    tone = "success" if is_done else "neutral"
+    tone: Tone = "success" if is_done else "neutral"
     session.toast(one_line(receipt.message, 120), tone, undo=receipt.event or None)
 
 

@@ -116,8 +116,8 @@ class ReviewScreen(View):
             self.session.undo()
 
     def _focus(self) -> None:
-        page = self._stack.currentWidget()
-        (self._next if page is self._empty and self._next.isVisible() else page).setFocus()
+        if page := self._next if self._next.isVisible() else self._stack.currentWidget():
+            page.setFocus()
 
     def _open_tab(self, tab: str) -> None:
         if tab != self._tab:
@@ -147,7 +147,7 @@ class ReviewScreen(View):
         if page is not self._stack.currentWidget():
             self._stack.setCurrentWidget(page)
             self._focus()
-        self.setFocusProxy(None if page is self._empty else page)
+        self.setFocusProxy(page)
 
     def _explain_emptiness(self) -> None:
         look = next(look for queue, look in LOOKS.items() if queue == self._tab)

@@ -41,7 +41,7 @@ class Alignment:
         words = [spelling[stem][0] for stem in stems[:_EMBEDDED_WORDS]]
         self._related = np.zeros((len(words), len(words)), np.uint8)
         noise = np.random.default_rng(0).standard_normal((_EMBEDDED_WORDS, _RANDOM_DIMENSIONS))
-        self._vectors = unit(noise.astype(np.float32))
+        self._vectors = unit(noise)
         if embed and words:
             vectors = embed(words)
             self._vectors = unit(vectors - vectors.sum(axis=0) / (len(words) + 1))
@@ -70,7 +70,8 @@ class Alignment:
             others = covered[pairs]
             shares[pairs] = (matches[self._terms[others]] * self._weights[others]).sum(axis=1)
             matches[terms] = 0
-        return np.sqrt(shares[: len(first)] * shares[len(first) :]) / np.float32(_FULL)
+        shares /= _FULL
+        return np.sqrt(shares[: len(first)] * shares[len(first) :], dtype=np.float32)
 
     def shared_terms(self, first: int, second: int, limit: int) -> tuple[int, ...]:
         """Positions among the first lesson's terms of the most telling ones that both have."""

@@ -9,8 +9,8 @@ from afterwit.review.proposals.links import Link
 MAX_MEMBERS = 6
 """More do not fit side by side. A reviewer can add others, or add them to the parent later."""
 
-STRONG = 0.39
-"""Most links from this score up join lessons that the benchmark sets put in one group."""
+STRONG = 0.36
+"""On the benchmark's sets, over half of the groups from this score up share a labelled rule."""
 
 # The share of pairs between two groups that must be linked, so that groups do not form by chain.
 _COHESION = 0.6

@@ -15,8 +15,9 @@ from afterwit.search.service import Finder
 
 type Embed = Callable[[Sequence[str]], Vectors]
 
-# The share of each view in a gist. Errors and titles tell how a failure looks, so they count half.
-_GIST = {"rule": 1.0, "cause": 1.0, "whole": 1.0, "error": 0.5, "title": 0.5}
+_VIEWS = ("rule", "cause", "error", "whole")
+# The whole lesson also tells how its failure looks, which look-alikes share.
+_WHOLE_IN_GIST = 0.6
 _BATCH = 1_000
 
 
@@ -36,7 +37,7 @@ def meaning_of(
     finder: Finder, ids: Sequence[str], folder: Path, progress: Progress
 ) -> Meaning | None:
     """None without a working model."""
-    views: dict[str, list[Vectors]] = {view: [] for view in _GIST}
+    views: dict[str, list[Vectors]] = {view: [] for view in _VIEWS}
     for number, batch in enumerate(batched(ids, _BATCH)):
         progress("Reading lessons", number * _BATCH, len(ids))
         for view, parts in views.items():
@@ -47,12 +48,12 @@ def meaning_of(
             by_id, missing = dict(zip(*found, strict=True)), np.zeros_like(found[1][0])
             parts.append(np.stack([by_id.get(key, missing) for key in batch]))
 
-    whole = {view: np.concatenate(parts) for view, parts in views.items()}
+    rules, causes, errors, wholes = (np.concatenate(parts) for parts in views.values())
     return Meaning(
-        gists=unit(np.sum([share * whole[view] for view, share in _GIST.items()], axis=0)),
-        rules=whole["rule"],
-        causes=whole["cause"],
-        errors=whole["error"],
+        gists=unit(rules + causes + _WHOLE_IN_GIST * wholes),
+        rules=rules,
+        causes=causes,
+        errors=errors,
         embed_names=partial(embed_words, finder, folder / "names.msgpack"),
         embed_words=partial(embed_words, finder, folder / "words.msgpack"),
     )
