@@ -18,16 +18,16 @@ _SHORT_LINES = 8
 _EXCERPT_ERRORS = 3
 _PASSAGE_CHARACTERS = 1200
 # What Bugzilla's, Jira's and GitHub's forms and markup add to every report alike.
-_BOILERPLATE = re.compile(
-    r"(?im)^(?:user[ -]agent|build identifier): .*|^created attachment \d+.*"
-    r"|\{(?:code|noformat|quote|color|panel)\b[^}\n]{0,80}\}"
-    r"|^h\d\. |^```\w*"
-    r"|^[#* ]{0,6}(?:steps to reproduce|(?:actual|expected) (?:results?|behaviou?r))[:* ]{0,4}"
+# Each starts with one fixed character, which makes it ten times faster to look for.
+_FORM_LINE = re.compile(
+    r"\n(?i:(?:user[ -]agent|build identifier): .*|created attachment \d+.*|h\d\. |```\w*"
+    r"|[#* ]{0,6}(?:steps to reproduce|(?:actual|expected) (?:results?|behaviou?r))[:* ]{0,4})"
 )
+_MARKUP = re.compile(r"\{(?:code|noformat|quote|color|panel)\b[^}\n]{0,80}\}")
 
 
 def without_boilerplate(text: str) -> str:
-    return _BOILERPLATE.sub("", text)
+    return _MARKUP.sub("", _FORM_LINE.sub("\n", f"\n{text}"))[1:]
 
 
 def gist(text: str) -> str:

@@ -64,7 +64,6 @@ class Comparison:
             "word_cosine": product / (lengths + 1e-9),
             "coverage": sum(counted[term] for term in shared) / (sum(counted.values()) + 1e-9),
             "title_coverage": self._weight(title & failure.title_terms) / (self._weight(title) + 1),
-            "shared_words": math.log1p(min(self._weight(shared), 8)),
             "same_error": self._same_error(failure),
         }
 

@@ -15,7 +15,7 @@ from afterwit.model.records import Stored
 from afterwit.search.errors import line_fingerprints
 from afterwit.search.passages import searched_text
 from afterwit.search.requests import Kind
-from afterwit.search.words import terms
+from afterwit.search.words import spaced_terms
 from afterwit.store.database import Database
 from afterwit.store.log import EACH, listed
 
@@ -103,8 +103,7 @@ def fingerprints_of(record: Lesson | Failure) -> list[str]:
 
 
 def _word_row(stored: Stored[Any]) -> tuple[int, str, str]:
-    title, body = terms(stored.record.title), terms(searched_text(stored.record))
-    return stored.row, " ".join(title), " ".join(body)
+    return stored.row, spaced_terms(stored.record.title), spaced_terms(searched_text(stored.record))
 
 
 def _forget(connection: apsw.Connection, rows: Sequence[int]) -> None:

@@ -18,6 +18,7 @@ _CJK_RUN = f"([{_CJK}]+)"  # slow to compile, so left until a text needs it
 _WORD = re.compile(r"\d+(?:\.\d+)+|\w+(?:['’]t\b|\+\+|#(?!\w))?")
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _NAME = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|^(?!ERROR|FATAL|WARN|FAIL)[A-Z]{5}")
+_REMEMBERED = 100_000
 _LONGEST_WORD = 64
 _FUNCTION_WORDS = """
     a about after again all also am an and any are as at be because been before being both but by
@@ -32,14 +33,18 @@ _stemming = threading.Lock()
 
 def terms(text: str) -> list[str]:
     """In the text's order, with repeats. A term has no ASCII but letters and digits."""
-    return list(chain.from_iterable(map(terms_of_word, words(text))))
+    return spaced_terms(text).split()
+
+
+def spaced_terms(text: str) -> str:
+    return " ".join(map(_terms_of_chunk, text.split()))
 
 
 def words(text: str) -> list[str]:
     return _WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=_REMEMBERED)
 def terms_of_word(word: str) -> tuple[str, ...]:
     if has_cjk(word):
         return tuple(chain.from_iterable(map(_terms_of_run, re.split(_CJK_RUN, word))))
@@ -73,6 +78,12 @@ def names(text: str) -> set[str]:
 
 def has_cjk(text: str) -> bool:
     return not text.isascii() and bool(re.search(_CJK_RUN, text))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _terms_of_chunk(chunk: str) -> str:
+    """Splitting at spaces and remembering the pieces is five times faster than a pattern."""
+    return " ".join(chain.from_iterable(map(terms_of_word, words(chunk))))
 
 
 def _terms_of_run(run: str) -> tuple[str, ...]:

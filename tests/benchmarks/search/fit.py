@@ -103,6 +103,7 @@ def _example(memory, kind, source, question, label, absent=()):
         signals=[match.signals for match in matches],
         right=[match.stored.record.source_id in question.relevant for match in matches],
         weight=WEIGHTS.get(label, 1),
+        only_calibrates=label in ("unrelated", "title"),
     )
 
 

@@ -26,6 +26,8 @@ class Example:
     signals: list
     right: list
     weight: float = 1
+    only_calibrates: bool = False
+    """It has a say in how sure the answers are, but none in their order."""
 
 
 def fit(examples, names):
@@ -39,9 +41,10 @@ def fit(examples, names):
         values[number, :count] = [[s.get(name, 0) for name in names] for s in example.signals]
         present[number, :count], right[number, :count] = True, example.right
     shares = np.array([example.weight for example in examples])[:, None]
+    votes = shares * np.array([not example.only_calibrates for example in examples])[:, None]
     kept = list(range(len(names)))
     while True:
-        weights, bias = _choice(values[..., kept], present, right, shares, [names[k] for k in kept])
+        weights, bias = _choice(values[..., kept], present, right, votes, [names[k] for k in kept])
         wrong = [k for k, w in zip(kept, weights, strict=True) if w * _direction(names[k]) < 0]
         if not wrong:
             break
