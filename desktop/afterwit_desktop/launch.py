@@ -37,9 +37,11 @@ def _parser() -> argparse.ArgumentParser:
         description="Open Afterwit's window on the store in AFTERWIT_HOME.",
         epilog='Example: afterwit-desktop --search "deadlock detected" --theme dark',
     )
-    parser.add_argument("link", nargs="?", default="", help="an afterwit:// link, or a record's id")
+    parser.add_argument(
+        "link", nargs="?", type=_text, default="", help="an afterwit:// link, or a record's id"
+    )
     parser.add_argument("--view", choices=VIEWS, default="", help="the screen to open")
-    parser.add_argument("--search", metavar="TEXT", default="", help="search for this")
+    parser.add_argument("--search", metavar="TEXT", type=_text, default="", help="search for this")
     parser.add_argument("--theme", choices=("light", "dark"), default="", help="for this run only")
     parser.add_argument(
         "--screenshot",
@@ -49,6 +51,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--size", metavar="WxH", type=_size, help="the window's size, as 1280x720")
     return parser
+
+
+def _text(argument: str) -> str:
+    """An argument can hold bytes that are no UTF-8."""
+    return argument.encode(errors="replace").decode()
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.desktop [--lessons 10000] [--rounds 1000] [--store FOLDER]
 
-Most of a first run goes to filling the store and embedding it. `--store` keeps it for the next.
+The records get stand-in vectors, as in the search benchmark; queries are really embedded.
+`--store` keeps the filled store for the next run.
 """
 
 import argparse
@@ -37,11 +38,13 @@ MB = 1 << 20
 PREPARE = """
 import sys
 from afterwit import Memory
+from tests.benchmarks.search.speed import _fill_with_vectors
 from tests.support.big_store import fill
 with Memory(sys.argv[1]) as memory:
     if not memory.status(digests=False).lessons:
         fill(memory._store, int(sys.argv[2]))
-    memory.build_index()
+    for meaning in memory._finder._meanings:
+        meaning.using(_fill_with_vectors)
 """
 # The installed entry point, with a key pressed as soon as the window is on the screen.
 LAUNCH = """

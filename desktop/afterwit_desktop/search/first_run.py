@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from afterwit_desktop.session import Session
+from afterwit_desktop.session import Session, Undo
 from afterwit_desktop.theme.icons import app_icon, icon
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import IconLabel, Label
@@ -15,29 +15,26 @@ from afterwit_desktop.widgets.wording import plural
 
 
 def load_starter(session: Session) -> None:
-    def loaded(count: int) -> None:
-        if count:
-            text = f"Added {plural(count, 'starter lesson')}"
-            session.toast(text, undo=lambda memory: memory.exchange.remove_starter())
-        else:
-            session.toast("The starter lessons are already here", "neutral")
-
     session.run(
-        "Adding the starter lessons", lambda memory, _: memory.exchange.load_starter(), loaded
+        "Adding the starter lessons",
+        lambda memory, _: memory.exchange.load_starter(),
+        partial(_report, session, "Added", lambda memory: memory.exchange.remove_starter()),
     )
 
 
 def remove_starter(session: Session) -> None:
-    def removed(count: int) -> None:
-        if count:
-            text = f"Removed {plural(count, 'starter lesson')}"
-            session.toast(text, undo=lambda memory: memory.exchange.load_starter())
-        else:
-            session.toast("There are no starter lessons to remove", "neutral")
-
     session.run(
-        "Removing the starter lessons", lambda memory, _: memory.exchange.remove_starter(), removed
+        "Removing the starter lessons",
+        lambda memory, _: memory.exchange.remove_starter(),
+        partial(_report, session, "Removed", lambda memory: memory.exchange.load_starter()),
     )
+
+
+def _report(session: Session, verb: str, undo: Undo, count: int) -> None:
+    if count:
+        session.toast(f"{verb} {plural(count, 'starter lesson')}", undo=undo)
+    else:
+        session.toast(f"The starter lessons were already {verb.lower()}", "neutral")
 
 
 class Welcome(QWidget):

@@ -67,7 +67,7 @@ class QueryBox(QWidget):
         self.field.setFocus()
 
     def _typed(self, text: str) -> None:
-        if _is_bulky(text):  # it came by the context menu, a middle click or a drop
+        if _is_bulky(text):  # it came by the context menu or a middle click
             self._pasted = ""
             self.field.clear()
             self.set_text(text)
@@ -90,6 +90,7 @@ class _Field(TextField):
         self.setObjectName("bare")
         self.setMaxLength(2**30)
         self.setMinimumWidth(180)
+        self.setAcceptDrops(False)  # the window takes drops, and tells files from text
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_paste = event.matches(QKeySequence.StandardKey.Paste)

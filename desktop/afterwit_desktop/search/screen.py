@@ -194,7 +194,7 @@ class SearchScreen(View):
             self._body.setCurrentWidget(self._empty)
         is_welcoming = self._body.currentWidget() is self._welcome
         if self._header.isHidden() != is_welcoming:
-            (self._body.currentWidget() if is_welcoming else self.box).setFocus()
+            (self._welcome if self._welcome and is_welcoming else self.box).setFocus()
             self._header.setHidden(is_welcoming)
 
     def _build_welcome(self) -> Welcome:
@@ -218,13 +218,11 @@ class SearchScreen(View):
     def _share(self) -> None:
         """Tell the page, the graph and the other features what is on show."""
         self._pause.stop()
-        if not self.isVisible():
-            return
-        ids = self.list.selected_ids()
         self.session.query = self.results.query.text
         self.session.highlight.set(self.results.strong_ids)
-        self.session.selection.set(ids)
-        self._follow_selection()
+        if self.isVisible():
+            self.session.selection.set(self.list.selected_ids())
+            self._follow_selection()
 
     def _follow_selection(self) -> None:
         selection = self.session.selection

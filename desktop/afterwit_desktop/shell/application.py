@@ -34,6 +34,7 @@ from afterwit_desktop.widgets.dialogs import Dialog
 # The UI thread asks for the interpreter's lock many times a frame, and waits this long each time.
 SWITCH_INTERVAL = 0.0005
 BACKGROUND_DELAY_MS = 500
+PICTURE_SIZE = (1280, 800)
 
 
 class Application(QApplication):
@@ -52,7 +53,7 @@ def run(options: Namespace) -> None:
     record = record_in(options.link) or options.link
     request = Request(options.view, options.search, record, options.theme)
     if options.screenshot:
-        _save_picture(request, options.size, options.screenshot)
+        _save_picture(request, options.size or PICTURE_SIZE, options.screenshot)
         return
     features = load_features()
     memory = open_store(features, options.theme)
@@ -141,7 +142,7 @@ def open_window(
     return window
 
 
-def _save_picture(request: Request, size: tuple[int, int] | None, file: Path) -> None:
+def _save_picture(request: Request, size: tuple[int, int], file: Path) -> None:
     if not file.parent.is_dir() or file.is_dir():
         raise BadInput(
             f"The screenshot cannot be saved as {file}. Name a file in a folder that exists."

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
     QDragLeaveEvent,
     QDropEvent,
     QMouseEvent,
+    QShowEvent,
 )
-from PySide6.QtWidgets import QFrame, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QFrame, QMainWindow, QStackedWidget
 
 from afterwit_desktop.feature import Feature
 from afterwit_desktop.session import Session
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from afterwit import Memory
 
 GUTTER = 8
+_SIDE_BUTTONS = {Qt.MouseButton.BackButton: "back", Qt.MouseButton.ForwardButton: "forward"}
 
 
 class MainWindow(QMainWindow):
@@ -101,11 +103,16 @@ class MainWindow(QMainWindow):
         self.session.close()
         super().closeEvent(event)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.BackButton:
-            self.session.navigation.back()
-        elif event.button() == Qt.MouseButton.ForwardButton:
-            self.session.navigation.forward()
+    def showEvent(self, event: QShowEvent) -> None:
+        # Lists and fields swallow every mouse button, so the side buttons are caught before them.
+        self.windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QMouseEvent) and event.button() in _SIDE_BUTTONS):
+            return False
+        if event.type() == QEvent.Type.MouseButtonRelease and not QApplication.activeModalWidget():
+            self.session.invoke(_SIDE_BUTTONS[event.button()])
+        return True
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         self._drops.enter(event)
@@ -121,7 +128,7 @@ class MainWindow(QMainWindow):
         geometry = settings.value("window/geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             room = self.screen().availableSize()
-            self.resize(max(1280, room.width() * 3 // 4), max(720, room.height() * 3 // 4))
+            self.resize((room * 0.75).expandedTo(QSize(1280, 720)).boundedTo(room))
         self._show_sidebar(bool(settings.value("window/sidebar", True, bool)))
 
     def _show_sidebar(self, shown: bool) -> None:

@@ -13,7 +13,7 @@ from afterwit_desktop.links import link_to, record_in
 from afterwit_desktop.shell import link_handler
 from afterwit_desktop.shell.application import open_store, show_request
 from afterwit_desktop.shell.crashes import CrashReporter, log_file
-from afterwit_desktop.shell.instance import Instance
+from afterwit_desktop.shell.instance import Instance, Request
 from afterwit_desktop.theme.colors import DARK
 from tests.support.cases import case
 
@@ -128,6 +128,16 @@ def test_a_window_opens_after_another_was_killed_and_quits_cleanly(qapp, memory,
     assert "Traceback" not in done.stderr
     assert log_file(memory.home).read_text() == ""
     assert not (memory.home / "desktop.lock").exists()
+
+
+def test_a_search_that_opens_on_another_view_still_lights_its_hits(desk, memory):
+    lesson = memory.remember(case()).lesson_id
+
+    show_request(desk.window, Request(view="insights", search="rotate log files"))
+    desk.settle()
+
+    assert desk.session.navigation.place.view == "insights"
+    assert lesson in desk.session.highlight.ids
 
 
 def test_each_store_has_an_instance_of_its_own(qapp, tmp_path):

@@ -1,7 +1,8 @@
 import threading
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -97,6 +98,17 @@ def test_back_and_forward_return_to_the_search_as_it_was(desk, memory):
     desk.press("Alt+Left")
     assert desk.find("Search text").text() == "rotate logs"
     desk.press("Alt+Right")
+    assert place(desk) == "record"
+
+
+def test_the_mouses_side_button_goes_back_even_over_a_list(desk, memory):
+    lesson = memory.remember(case()).lesson_id
+    desk.go("record", lesson)
+    desk.go("search", "rotate")
+    over_results = desk.find("Results").mapTo(desk.window, QPoint(40, 40))
+
+    QTest.mouseClick(desk.window.windowHandle(), Qt.MouseButton.BackButton, pos=over_results)
+
     assert place(desk) == "record"
 
 
