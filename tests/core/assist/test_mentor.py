@@ -78,7 +78,7 @@ def test_errors_are_classified_by_language_and_kind(no_model, mentor, text, lang
 
 def test_questions_and_follow_ups_are_not_counted_as_errors(no_model, mentor):
     follow_ups = ("Why is a missing await a problem?", "it is inside a loop", "thanks, I got it")
-    for text in ("What is a deadlock?", AWAIT[0], *follow_ups):
+    for text in ("What is a deadlock?", "Add paging to the list", AWAIT[0], *follow_ups):
         mentor.ask(text)
     assert groups(mentor) == [{AWAIT[0]}]
 
@@ -291,3 +291,9 @@ def test_proposal_reaches_the_team_and_the_rest_of_the_bank_does_not(no_model, m
         assert memory.show(lesson_id).to_json()["state"] == "proposed"
     stored = b"".join(p.read_bytes() for p in (tmp_path / "server").rglob("*.aof"))
     assert b"Await it." in stored and b"zanzibar" not in stored
+
+
+@pytest.mark.parametrize("text", ["No space left on device", "No module named yaml"])
+def test_error_that_starts_like_a_reply_is_counted(no_model, mentor, text):
+    mentor.ask(AWAIT[0])
+    assert mentor.ask(text).observation_id

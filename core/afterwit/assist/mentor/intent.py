@@ -25,8 +25,16 @@ _ASKS = re.compile(
     r"|does|explain|show|tell|give|write|teach|help|compare|review|suggest|please|thanks?|ok(?:ay)?"
     r"|hi|hello|hey|yes|i(?: want|['’]d like| am learning| need to|['’]m learning))\b"
 )
+# Verbs that open a request for work. Those that also name a step that fails ("build") are left out.
+_ORDERS = re.compile(
+    r"(?i)\W*(?:add|create|make|set up|implement|configure|design|refactor|rename|convert|generate"
+    r"|choose|enable|move|replace|upgrade|switch|use|let['’]s|(?:i['’]m )?(?:about|going) to) "
+    # Any other order: a first word that is no past tense or condition, then its object.
+    r"|(?!\w+ed |(?:after|since|once|if|in|on|with|missing|lost|left|ran|sent|wrote|hit|got) )"
+    r"[a-z]+ (?:a|an|the|our|my) "
+)
 _CARRIES_ON = re.compile(
-    r"(?i)\W*(?:it|that|this|they|those|here|there|no|but|and|so|also|sorry|great"
+    r"(?i)\W*(?:it|that|this|they|those|here|there|no(?=[,.!])|but|and|so|also|sorry|great"
     r"|makes sense|got it"
     r"|i(?: use|['’]m using| am using| mean| think| understand))\b"
 )
@@ -57,6 +65,8 @@ def reports_error(text: str, *, follows_up: bool) -> bool:
         return True
     if _ASKS.search(text):
         return bool(re.search(r"(?i)\b(?:fix|resolve|solve)\b", text)) and kind_of(text) != OTHER
+    if _ORDERS.match(text) and kind_of(text) == OTHER:
+        return False
     if follows_up and _CARRIES_ON.match(text):
         return False
     # People bring their errors as bare statements, in any language: "missing semicolon".
