@@ -65,6 +65,7 @@ def test_any_bytes_give_a_result_or_a_clear_error(memory, tmp_path, name, data):
         ("text.xlsx", b"Summary,Issue id\n", "holds something else"),
         ("paper.md", b"%PDF-1.7", "PDF"),
         ("words.jsonl", b"just some words\n", "Line 1: it is not valid JSON"),
+        ("package.json", b'{"name": "shop", "description": "A web shop"}', "no column looks"),
         ("pom.xml", b"<project/>", "not a JUnit report"),
         ("cut.xml", b"<testsuite><testcase", "not well-formed"),
         ("bomb.xml", b'<!DOCTYPE a [<!ENTITY e "x">]><testsuite>&e;</testsuite>', "entities"),

@@ -49,9 +49,12 @@ def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions)
         return
     columns = guess_columns(samples, options.columns)
     yield TableLayout(tuple(samples), columns)
-    if not columns.keys() & _CONTENT_ROLES:
+    is_guess = format == "json" and not options.columns
+    if not columns.keys() & _CONTENT_ROLES or (
+        is_guess and not _is_about_failures(columns, samples)
+    ):
         raise BadInput(
-            f"no column looks like a title or a description among: {', '.join(samples)[:300]}. "
+            f"no column looks like a report's title among: {', '.join(samples)[:300]}. "
             "Name one, as in --column title=HEADER."
         )
     dates = _DateColumn(options.date_order or order_of(samples.get(columns.get("created", ""), [])))
@@ -65,6 +68,12 @@ def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions)
                 found = structs.replace(found, source_id="")
         yield found
     yield from dates.remarks()
+
+
+def _is_about_failures(columns: Mapping[ColumnRole, str], headers: Iterable[str]) -> bool:
+    """Folders are full of other JSON, and package.json too has a name and a description."""
+    has_title = column_name(columns.get("title", "name")) != "name" and "$schema" not in headers
+    return has_title or "error" in columns or columns.keys() >= {"cause", "rule"}
 
 
 def _samples(rows: Iterable[Row]) -> dict[str, list[str]]:

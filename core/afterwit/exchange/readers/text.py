@@ -47,7 +47,7 @@ def tidy(text: str) -> str:
 
 def _encoding_of(path: Path) -> str:
     with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES)
+        sample = file.read(min(_SAMPLE_BYTES, path.stat().st_size))
     if len(sample) == _SAMPLE_BYTES:
         sample = sample[: sample.rfind(b"\n")]
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)

@@ -7,6 +7,7 @@ from typing import Literal
 from afterwit.exchange.readers.dates import find_date
 from afterwit.exchange.readers.markdown import vocabulary
 from afterwit.exchange.readers.markdown.entries import (
+    lists_problems,
     names_category,
     names_collection,
     names_one_problem,
@@ -65,7 +66,7 @@ def page_kind(path: Path, title: str, page: Section, front: FrontMatter) -> Page
     dated = bool(find_date(title) or find_date(path.stem))
     parts = [role for child in page.children if (role := vocabulary.named_role(child.heading))]
     # A README.md can be the post-mortem in an incident's folder.
-    if _HOUSEKEEPING.fullmatch(name) and "cause" not in parts and not names_collection(title):
+    if _HOUSEKEEPING.fullmatch(name) and "cause" not in parts and not lists_problems(title):
         return "unrelated"
     is_incident = dated or bool(_INCIDENT.search(plain_words(title)))
     if _holds_many(page, parts, is_incident, names_collection(title) or names_collection(name)):

@@ -152,8 +152,9 @@ NARRATES = re.compile(
 # How a template's sections ask for their content.
 PROMPTS = re.compile(
     r"\W*(?:(?:briefly |please )?(?:describe|explain|summari[sz]e|discuss|outline|fill in"
-    r"|write an?)|list (?:of|the|any|all|what)|note (?:the|any)|provide an?|(?:an? )?(?:brief|short|detailed"
-    r"|chronological|one.\w+) (?:description|summary|overview|account|explanation) of)\b"
+    r"|write an?)|list (?:of|the|any|all|what)|note (?:the|any)|provide an?"
+    r"|(?:an? )?(?:brief|short|detailed|chronological|one.\w+) "
+    r"(?:description|summary|overview|account|explanation) of)\b"
     r"|[^.]{1,200}\?\W*$",
     re.IGNORECASE,
 )
