@@ -47,8 +47,11 @@ def list_items(queue: Queue | None, limit: int | None, as_json: bool) -> None:
     \b
     afterwit review list --queue generalization
     """
+    memory = console.open_memory()
     with console.progress_bar() as progress:
-        items = console.open_memory().review.items(queue, limit, progress)
+        items = memory.review.items(queue, limit, progress)
+    if memory.review.is_catching_up:
+        console.note("Proposals for the newest lessons wait for `afterwit index build`.")
     if as_json:
         console.print_json({"items": [_as_json(item) for item in items]})
     elif items:

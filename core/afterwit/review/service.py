@@ -54,6 +54,11 @@ class Review(Curation):
         """Open items in each queue, without the deferred ones."""
         return self._backlog().counts()
 
+    @property
+    def is_catching_up(self) -> bool:
+        """At the last reading, too many lessons had no vectors yet to be compared."""
+        return self._catalogue.is_postponed
+
     def item(self, item: str) -> Item:
         """By its id, or by that of a lesson which has one open item."""
         return deciding.find(self._backlog(), item)
@@ -192,7 +197,8 @@ class Review(Curation):
         links = self._catalogue.links(progress)
         latest = self._latest
         if latest is None or latest[0] != moment or latest[1].desk.links is not links:
-            latest = self._latest = (moment, Backlog(Desk(store, links)))
+            desk = Desk(store, links, latest[1].desk if latest else None)
+            latest = self._latest = (moment, Backlog(desk))
         return latest[1]
 
     def _answer(

@@ -60,8 +60,10 @@ class ReviewScreen(View):
         self._queue = QueueView(session)
         self._decided = HistoryView(session, "Decisions", lambda review: review.decisions(200))
         self._next = Button("", self._open_next_queue, kind="primary")
-        self._empty = EmptyState("review", "Comparing lessons…", "", self._next)
+        self._look = Button("Look now", partial(session.invoke, "look-for-generalizations"))
+        self._empty = EmptyState("review", "Comparing lessons…", "", self._look, self._next)
         self._next.hide()
+        self._look.hide()
         self._stack = QStackedWidget()
         for page in (self._empty, self._queue, self._decided):
             self._stack.addWidget(page)
@@ -71,10 +73,10 @@ class ReviewScreen(View):
     def navigate(self, argument: str) -> None:
         """A queue's name, or an item's id."""
         if argument in _TABS:
-            self._open_tab(argument)
-        elif argument:
+            self._tab = argument
+        else:
             self._wanted = argument
-            self.refresh()
+        self.refresh()
 
     def refresh(self) -> None:
         self.session.read(self, partial(_read, self._tab, self._wanted), self._show, self._explain)
@@ -157,6 +159,7 @@ class ReviewScreen(View):
         )
         self._next.setText(f"Go to {LOOKS[_most_urgent(self._counts)].title.lower()}")
         self._next.setVisible(has_more)
+        self._look.setVisible(self._tab == "generalization")
 
     def _explain(self, error: AfterwitError) -> None:
         if self._wanted:

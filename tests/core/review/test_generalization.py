@@ -166,7 +166,7 @@ def test_reading_a_queue_does_not_wait_for_a_flood_to_be_embedded(memory, monkey
     monkeypatch.setattr(catalogue, "_MOST_TO_EMBED", 1)
     add_all(memory, "http", "grpc")
     assert memory.review.counts()["generalization"] == 0
-    assert memory.index_status().pending
+    assert memory.review.is_catching_up
 
     memory.build_index()
 

@@ -51,6 +51,7 @@ class Catalogue:
         self._path = self._folder / "links.json"
         self._lock = threading.Lock()
         self._saved: _Saved | None = None
+        self.is_postponed = False
 
     def links(self, progress: Progress, *, afresh: bool = False) -> list[Link]:
         with self._lock:
@@ -86,7 +87,10 @@ class Catalogue:
         feed = self._store.changes_since(saved.cursor)
         touched = {record_id for record_id in feed.rows if kind_of(record_id) == Lesson.kind}
         is_flood = len(touched) > _MOST_TO_EMBED
-        if may_postpone and is_flood and self._finder.index_status().pending > _MOST_TO_EMBED:
+        self.is_postponed = (
+            may_postpone and is_flood and self._finder.index_status().pending > _MOST_TO_EMBED
+        )
+        if self.is_postponed:
             return saved
         untouched = {} if feed.is_reset else saved.checksums
         checksums = {key: value for key, value in untouched.items() if key not in touched}

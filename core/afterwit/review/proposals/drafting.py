@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from afterwit.model.nodes import Lesson
 from afterwit.review.proposals.wording import squeezed, terms_of, tool_mentions
 
+_MERGED = ("rule", "cause", "prevention", "verification")
 _TITLE_TECHNOLOGIES = 3
 _TITLE_CHARACTERS = 140
 
@@ -14,12 +15,14 @@ _TITLE_CHARACTERS = 140
 def draft_parent(members: Sequence[Lesson], themes: Sequence[str] = ()) -> Lesson:
     """Leads each field with the member that says it most generally, and invents nothing."""
     technologies = _distinct(member.component for member in members)
+    use = Counter(stem for member in members for stem in terms_of(member))
+    ranked = {name: _most_general_first(members, name, use) for name in _MERGED}
     return Lesson(
-        title=_title(members, technologies, themes),
-        rule=_merged(members, "rule"),
-        cause=_merged(members, "cause"),
-        prevention=_merged(members, "prevention"),
-        verification=_merged(members, "verification"),
+        title=_title(ranked["rule"][0], technologies, themes),
+        rule=_merged(ranked["rule"], "rule"),
+        cause=_merged(ranked["cause"], "cause"),
+        prevention=_merged(ranked["prevention"], "prevention"),
+        verification=_merged(ranked["verification"], "verification"),
         component=technologies[0] if len(technologies) == 1 else "",
         tags=tuple(tag for tag in members[0].tags if all(tag in m.tags for m in members)),
     )
@@ -36,8 +39,7 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _title(members: Sequence[Lesson], technologies: list[str], themes: Sequence[str]) -> str:
-    lead = _most_general_first(members, "rule")[0]
+def _title(lead: Lesson, technologies: list[str], themes: Sequence[str]) -> str:
     if len(technologies) < 2 or not tool_mentions(lead.rule, lead):
         return headline(lead)
     named = technologies[:_TITLE_TECHNOLOGIES]
@@ -50,7 +52,7 @@ def _title(members: Sequence[Lesson], technologies: list[str], themes: Sequence[
 def _merged(members: Sequence[Lesson], name: str) -> str:
     several = len(_distinct(member.component for member in members)) > 1
     lines: dict[str, str] = {}
-    for member in _most_general_first(members, name):
+    for member in members:
         text = getattr(member, name).strip()
         is_specific = bool(lines) or tool_mentions(text, member) > 0
         label = f"{member.component}: " if several and member.component and is_specific else ""
@@ -59,9 +61,8 @@ def _merged(members: Sequence[Lesson], name: str) -> str:
     return "\n".join(lines.values())
 
 
-def _most_general_first(members: Sequence[Lesson], name: str) -> list[Lesson]:
+def _most_general_first(members: Sequence[Lesson], name: str, use: Counter[str]) -> list[Lesson]:
     """Fewest mentions of tools first, and then most words that the other members have too."""
-    use = Counter(stem for member in members for stem in terms_of(member))
 
     def specificity(member: Lesson) -> tuple[int, float]:
         text = getattr(member, name)

@@ -18,10 +18,13 @@ DEFERRAL = 7 * DAY
 class Desk:
     """The store at one moment, with its rulings at hand."""
 
-    def __init__(self, store: Store, links: Sequence[Link]) -> None:
+    def __init__(self, store: Store, links: Sequence[Link], earlier: "Desk | None") -> None:
         self.store = store
         self.links = links
         self.now = store.now()
+        # The same links mean the same texts, so what was worked out from those still holds.
+        kept = earlier.themes if earlier and earlier.links is links else {}
+        self.themes: dict[tuple[str, ...], tuple[str, ...]] = kept
         self.rulings: dict[str, list[Stored[Ruling]]] = defaultdict(list)
         """The final ones by their item's key, oldest first."""
         self.deferred: set[str] = set()

@@ -40,7 +40,8 @@ def generalizations(desk: Desk) -> Iterator[Item]:
             continue
         raised.add(subject)
         members = tuple(sorted(tops.values(), key=lambda m: (not is_parent(m), m.created_at, m.id)))
-        themes = _themes(found, lessons)
+        if (themes := desk.themes.get(found.members)) is None:
+            themes = desk.themes[found.members] = _themes(found, lessons)
         yield Item(
             id=item_id("group", subject, members),
             queue="generalization",
@@ -126,7 +127,7 @@ def _why_together(
 ) -> str:
     technologies = list(dict.fromkeys(m.record.component for m in members if m.record.component))
     strength = "close" if found.score >= STRONG else "loosely related"
-    sentences = [f"With tool names taken out, their causes and rules are {strength}."]
+    sentences = [f"With the technology taken out, their causes and rules are {strength}."]
     if themes:
         sentences.append(f"They speak of {listed([f'“{theme}”' for theme in themes])}.")
     if len(technologies) > 1:
