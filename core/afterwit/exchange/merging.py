@@ -22,6 +22,11 @@ type Fate = Literal["lessons", "failures", "updated", "unchanged", "purged"]
 # Small enough that other writers get their turn, large enough that signing and syncing cost little.
 _COMMIT_RECORDS = 400
 _COMMIT_CHARACTERS = 4_000_000
+_ANY_TRACE = """
+    SELECT 1 FROM records WHERE id = ?1 UNION ALL SELECT 1 FROM records WHERE id = ?2
+    UNION ALL SELECT 1 FROM records WHERE source_id != '' AND source_id = ?3
+    UNION ALL SELECT 1 FROM gone WHERE id = ?1 UNION ALL SELECT 1 FROM gone WHERE id = ?2 LIMIT 1
+"""
 
 
 class Merger:
@@ -72,7 +77,9 @@ class Merger:
             )
 
     def _plan(self, draft: Draft, read: Failure, ids: tuple[str, ...]) -> Fate:
-        candidates = self._candidates(read, ids)
+        # Most of a large import is new, which one cheap query tells.
+        is_unknown = not self._store.database.value(_ANY_TRACE, (ids[0], ids[-1], read.source_id))
+        candidates = [] if is_unknown else self._candidates(read, ids)
         for known in candidates:
             if known.record.source_digest == read.source_digest:
                 self._claimed.add(known.id)
@@ -81,13 +88,12 @@ class Merger:
             if known.id not in self._claimed and (fate := self._revise(draft, read, known)):
                 self._claimed.add(known.id)
                 return fate
-        gone = self._store.gone([*ids, *map(lesson_id_for, ids)])
         taken = {known.id for known in candidates}
         free = (one for one in ids if one not in taken and one not in self._unwritten)
         failure_id = next(free, None)
         if failure_id is None:
             return "unchanged"
-        if "purged" in (gone.get(failure_id), gone.get(lesson_id_for(failure_id))):
+        if not is_unknown and self._was_purged(failure_id):
             return "purged"
         self._claimed.add(failure_id)
         self._unwritten[failure_id] = read.source_digest
@@ -96,6 +102,9 @@ class Merger:
             return "failures"
         self._changes.append(Create(lesson_id_for(failure_id), lesson_of(draft, failure_id, read)))
         return "lessons"
+
+    def _was_purged(self, failure_id: str) -> bool:
+        return "purged" in self._store.gone([failure_id, lesson_id_for(failure_id)]).values()
 
     def _candidates(self, read: Failure, ids: tuple[str, ...]) -> list[Stored[Failure]]:
         found = self._store.get_many(ids)

@@ -32,8 +32,7 @@ def digest_of(draft: Draft) -> str:
     # Spreadsheets drop seconds and zones, but two test runs of one day are two runs.
     when = draft.occurred and (draft.occurred if draft.fingerprint else draft.occurred.date())
     content = msgspec.json.encode([structs.replace(draft, **_PLACE), when])
-    for white_space in (b"\\r", b"\\n", b"\\t", b"\xc2\xa0", b" "):
-        content = content.replace(white_space, b"")
+    content = content.replace(b"\\n", b"").replace(b"\\t", b"").translate(None, b" ")
     return hashlib.sha256(content).hexdigest()[:24]
 
 
