@@ -7,9 +7,10 @@ a near tie, and never to make a match of something unrelated.
 import math
 from collections.abc import Sequence
 
+from afterwit.search.matches import Match
 from afterwit.search.periods import Period
 from afterwit.search.provenance import occurrences_of
-from afterwit.search.ranking import Match, Ranker, query_vector
+from afterwit.search.ranking import Ranker
 from afterwit.search.reading import Query, bounded
 from afterwit.search.word_index import time_of
 from afterwit.search.words import terms
@@ -65,9 +66,9 @@ def is_excluded(ranker: Ranker, query: Query, exclusions: Sequence[str]) -> bool
     encoder = ranker.meaning_for(query, "lesson").encoder() if others else None
     if encoder is None:
         return False
-    asked = encoder.centred(query_vector(encoder, query.passage))
+    asked = encoder.centred(encoder.ask(query.passage).result())
     return any(
-        encoder.centred(query_vector(encoder, other.passage)) @ asked >= _SAME_QUERY_COSINE
+        encoder.centred(encoder.ask(other.passage).result()) @ asked >= _SAME_QUERY_COSINE
         for other in others
         if query.codes == other.codes
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 
@@ -106,7 +107,8 @@ def error_excerpt(log: str, limit: int) -> list[str]:
     return list(kept)
 
 
-def message_lines(text: str) -> list[str]:
+@lru_cache(maxsize=4)
+def message_lines(text: str) -> tuple[str, ...]:
     """Every line but blank ones, stack frames and the source code that frames quote."""
     lines = []
     quoted_below: int | None = None
@@ -119,7 +121,7 @@ def message_lines(text: str) -> list[str]:
             quoted_below = None
             if any(map(str.isalpha, content)):
                 lines.append(content)
-    return lines
+    return tuple(lines)
 
 
 def language(text: str) -> str:
@@ -165,7 +167,7 @@ def fingerprint(text: str) -> str:
 
 def line_fingerprints(text: str) -> list[str]:
     """One for each error line that says enough to be recognized by, the root cause's first."""
-    lines = message_lines(text)
+    lines: Sequence[str] = message_lines(text)
     if len(lines) > 1:
         lines = _by_importance(text) or lines[:1]
     forms = map(_normal_form, lines)
@@ -188,7 +190,7 @@ def _is_detail(line: str) -> bool:
     return not (_SUMMARY.search(line) or _NO_REPORT.match(line) or _WARNING.match(line))
 
 
-def _error_positions(lines: list[str], limit: int) -> list[int]:
+def _error_positions(lines: Sequence[str], limit: int) -> list[int]:
     grades = [_grade(line) for line in lines]
     lowest = min(max(grades, default=0), 3) or 1
     worst = [index for index, grade in enumerate(grades) if grade >= lowest]

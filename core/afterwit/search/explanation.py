@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.search.errors import plain_text
+from afterwit.search.matches import Match
 from afterwit.search.passages import without_boilerplate
-from afterwit.search.ranking import Match
 from afterwit.search.reading import Query
 from afterwit.search.words import matching_words
 

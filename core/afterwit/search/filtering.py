@@ -57,9 +57,11 @@ def condition_of(store: Store, filters: SearchFilters) -> Condition:
     )
 
 
-def admitted(store: Store, condition: Condition, rows: Collection[int]) -> set[int]:
+def admitted(store: Store, condition: Condition, rows: Collection[int]) -> list[int]:
+    """In their order, without repeats."""
     sql = f"SELECT row FROM {JOINED} WHERE row IN {EACH} AND {condition.sql}"
-    return {row for (row,) in store.database.query(sql, (listed(rows), *condition.parameters))}
+    kept = {row for (row,) in store.database.query(sql, (listed(rows), *condition.parameters))}
+    return [row for row in dict.fromkeys(rows) if row in kept]
 
 
 def _encodable(value: object) -> object:

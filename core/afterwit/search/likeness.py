@@ -1,6 +1,6 @@
 """The evidence from meaning that records fit a query."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,8 +13,17 @@ _SAME_THING = 0.75
 _STYLE_SHARPNESS = 12
 
 
-def lesson_likeness(encoder: Encoder, query: Vectors, views: Sequence[Vectors]) -> list[Signals]:
-    lessons, asked = encoder.centred(np.array(views)), encoder.centred(query)
+def closest(encoder: Encoder, query: Vectors, views: Mapping[int, Vectors]) -> list[int]:
+    """The rows by the cosine of their whole text, best first."""
+    wholes = np.array([each[0] for each in views.values()]).reshape(-1, len(query))
+    cosines = encoder.centred(wholes) @ encoder.centred(query)
+    return [row for _, row in sorted(zip(-cosines, views, strict=True))]
+
+
+def lesson_likeness(
+    encoder: Encoder, query: Sequence[Vectors], views: Sequence[Vectors]
+) -> list[Signals]:
+    lessons, asked = encoder.centred(np.array(views)), encoder.centred(query[0])
     cosines = lessons @ asked
     whole = cosines[:, 0]
     # A lesson that fits stands out from the next best, which in a small store is a stock text.
@@ -33,9 +42,9 @@ def lesson_likeness(encoder: Encoder, query: Vectors, views: Sequence[Vectors]) 
 
 
 def failure_likeness(
-    encoder: Encoder, query: Vectors, headline: Vectors, views: Sequence[Vectors]
+    encoder: Encoder, query: Sequence[Vectors], views: Sequence[Vectors]
 ) -> list[Signals]:
-    failures, asked = encoder.centred(np.array(views)), encoder.centred(np.array([query, headline]))
+    failures, asked = encoder.centred(np.array(views)), encoder.centred(np.array(query))
     whole = failures[:, 0] @ asked[0]
     blended = unit(failures.sum(axis=1)) @ unit(asked.sum(axis=0))
     return [

@@ -12,8 +12,7 @@ from afterwit.search.errors import (
 )
 
 LESSON_VIEWS = ("whole", "error", "cause", "rule", "title", "verification")
-SEARCHED_CHARACTERS = 30_000
-"""Of each field."""
+_SEARCHED_CHARACTERS = 30_000
 _SHORT_LINES = 8
 _EXCERPT_ERRORS = 3
 _PASSAGE_CHARACTERS = 1200
@@ -34,7 +33,7 @@ def gist(text: str) -> str:
     """What a text says, without frames and particulars. Of a long log, its errors come first."""
     lines = message_lines(without_boilerplate(text))
     if sum(map(len, lines)) > _PASSAGE_CHARACTERS:
-        lines = list(dict.fromkeys([lines[0], *error_lines(text, limit=2), *lines[:40]]))
+        lines = tuple(dict.fromkeys([lines[0], *error_lines(text, limit=2), *lines[:40]]))
     kept = "\n".join(lines)[:_PASSAGE_CHARACTERS]
     return without_particulars(kept) or text[:_PASSAGE_CHARACTERS]
 
@@ -55,7 +54,7 @@ def views_of(record: Lesson | Failure) -> tuple[str, ...]:
     """A failure's whole and title, or a lesson's `LESSON_VIEWS` with its title for any gap."""
     title = record.title[:_PASSAGE_CHARACTERS]
     if isinstance(record, Failure):
-        return f"{title}\n{gist(_joined(record.error, record.description))}", title
+        return f"{title}\n{gist(_joined([record.error, record.description]))}", title
     error = gist(record.error)
     advice = f"{record.rule} {record.prevention}".strip()
     # The description only fills what room is left: a document's own text can be very long.
@@ -66,15 +65,15 @@ def views_of(record: Lesson | Failure) -> tuple[str, ...]:
     return whole, *(part or title for part in parts)
 
 
-def searched_text(record: Lesson | Failure) -> str:
+def searched_text(record: Lesson | Failure, each_at_most: int = _SEARCHED_CHARACTERS) -> str:
     """All that words are looked for in, but the title."""
     if isinstance(record, Failure):
         parts = [record.error, record.description, record.expectation, record.impact]
     else:
         parts = [record.error, record.cause, record.rule, record.prevention, record.verification]
         parts += [record.applicability, record.description]
-    return without_boilerplate(_joined(record.component, *record.tags, *parts))
+    return without_boilerplate(_joined([record.component, *record.tags, *parts], each_at_most))
 
 
-def _joined(*parts: str) -> str:
-    return "\n".join(part[:SEARCHED_CHARACTERS] for part in parts if part)
+def _joined(parts: list[str], each_at_most: int = _SEARCHED_CHARACTERS) -> str:
+    return "\n".join(part[:each_at_most] for part in parts if part)

@@ -2,72 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from afterwit.model.records import Stored
-from afterwit.search.calibration import WORDS, Formula, formulas, probability
+from afterwit.search.calibration import WORDS
 from afterwit.search.filtering import JOINED, Condition, admitted
 from afterwit.search.languages import is_foreign
+from afterwit.search.matches import Match, best_first
 from afterwit.search.meaning import FEW, Meaning, embed_now
 from afterwit.search.reading import Document, Query
 from afterwit.search.requests import Kind
 from afterwit.search.signals import Comparison, Signals
 from afterwit.search.word_index import KINDS
-from afterwit.search.word_search import WordSearch
+from afterwit.search.word_search import Rarity, WordSearch
 from afterwit.search.words import has_cjk
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 if TYPE_CHECKING:
-    from afterwit.search.models.encoder import Encoder, Vectors
+    from afterwit.search.models.encoder import Vectors
     from afterwit.search.vector_index import VectorIndex
 
-_CANDIDATES = {"lesson": 16, "failure": 32}
-"""From words and from meaning each, unless more results are asked for."""
-_RESCORED_PER_CANDIDATE = 2
+# From words and from meaning each, unless more results are asked for.
+_LESSONS = 8
+_FAILURES = 12
+_FAILURES_FOR_A_STORY = 24
+_STORY_TERMS = 20
+_FEWEST_RESCORED = 32
 _MOST_RESCORED = 4096
-_MANY_TERMS = 20
+_ALL_RESCORED_UP_TO = 1000
 _EMBEDDED_ON_SIGHT = 2
-# Log odds. However little else fits, an identical error is likely, and no more than that.
-_SAME_CAUSE_AT_LEAST = 1.2
-
-
-@dataclass
-class Match:
-    stored: Stored[Any]
-    document: Document
-    signals: Signals
-    profile: str = WORDS
-    has_same_root: bool = False
-    """The query's root cause is its error, or that of one of its recurrences."""
-    nudges: dict[str, float] = field(default_factory=dict)
-    """Log odds that the graph and time add, by their reason."""
-    behind: float = 0
-    """How far its `fit` is below the best of its kind; `best_first` sets it."""
-
-    @property
-    def formula(self) -> Formula:
-        return formulas()[self.profile][self.stored.kind]
-
-    @cached_property
-    def fit(self) -> float:
-        fit = self.formula.log_odds(self.signals)
-        return max(fit, _SAME_CAUSE_AT_LEAST) if self.has_same_root else fit
-
-    @property
-    def log_odds(self) -> float:
-        return self.fit - self.formula.behind * self.behind + sum(self.nudges.values())
-
-    @property
-    def relevance(self) -> float:
-        return round(probability(self.log_odds), 4)
-
-    @property
-    def threshold(self) -> float:
-        return self.formula.threshold
 
 
 class Ranker:
@@ -82,6 +49,14 @@ class Ranker:
             return self._multilingual
         return self._main
 
+    def start_embedding(self, query: Query, kinds: Collection[Kind]) -> None:
+        """The model reads the query on another core while its words are looked up."""
+        for kind in kinds:
+            is_needed = self._can_read(query, kind) and self.words[kind].rarity(()).records
+            if is_needed and (encoder := self.meaning_for(query, kind).encoder(loaded=False)):
+                for text in _asked(query, kind):
+                    encoder.ask(text)
+
     def matches(
         self,
         query: Query,
@@ -93,45 +68,53 @@ class Ranker:
         by_meaning: bool = True,
     ) -> list[Match]:
         """Best first. `also` are rows to score whatever the indexes say."""
-        words, count = self.words[kind], max(wanted, _CANDIDATES[kind])
-        rarity = words.rarity({*query.counts, *query.lesson_counts})
+        rarity = self.words[kind].rarity({*query.counts, *query.lesson_counts})
         if not rarity.records:
             return []
-        counts = query.counts if kind == "failure" else query.lesson_counts
-        rows = [
-            *words.with_fingerprints(query.fingerprints, count),
-            *words.best(counts, rarity, condition, count),
-            *also,
-        ]
-        if kind == "failure" and len(query.counts) > _MANY_TERMS:
-            # A long story's many words would outvote its title.
-            rows += words.best(dict.fromkeys(query.title_terms, 1), rarity, condition, count // 2)
+        is_story = kind == "failure" and len(query.counts) > _STORY_TERMS
+        usual = _LESSONS if kind == "lesson" else _FAILURES_FOR_A_STORY if is_story else _FAILURES
+        count = max(wanted, usual)
         recurrences = self._lessons_preventing(query) if kind == "lesson" else []
-        rows += recurrences
+        rows = [*self._by_words(query, kind, rarity, condition, count), *also, *recurrences]
+        if is_story:  # its many words would outvote its title
+            title = dict.fromkeys(query.title_terms, 1)
+            rows += self.words[kind].best(title, rarity, condition, count // 2)
+        rows = admitted(self._store, condition, rows)
 
         def add_meaning(index: VectorIndex) -> tuple[str, dict[int, Signals]]:
             likeness = self._likeness(index, query, kind, condition, rows, count)
             return index.encoder.model.profile, likeness
 
-        meaning = self.meaning_for(query, kind)
-        # To an English model, all Chinese, Japanese or Korean texts look alike.
-        if meaning is self._main and has_cjk(query.passage) and is_foreign(query.passage):
-            by_meaning = False
-        found = meaning.using(add_meaning) if by_meaning else None
+        is_read = by_meaning and self._can_read(query, kind)
+        found = self.meaning_for(query, kind).using(add_meaning) if is_read else None
         profile, likeness = found or (WORDS, {})
-        records = self._store.at_rows(admitted(self._store, condition, {*rows, *likeness}))
         comparison = Comparison(query, rarity)
         compare = comparison.with_lesson if kind == "lesson" else comparison.with_failure
         matches, root = [], query.fingerprints[:1] if kind == "lesson" else []
-        for row, stored in records.items():
+        for row, stored in self._store.at_rows({*rows, *likeness}).items():
             document = _document(_Version(stored))
             signals = compare(document) | likeness.get(row, {})
             if row in recurrences:
                 signals["same_error"] = 1
-            is_same = row in recurrences or any(mark in document.fingerprints for mark in root)
+            has_same_root = row in recurrences or bool(
+                signals["same_error"] and root and root[0] in document.fingerprints
+            )
             scored_by = profile if row in likeness else WORDS
-            matches.append(Match(stored, document, signals, scored_by, is_same))
+            matches.append(Match(stored, document, signals, scored_by, has_same_root))
         return best_first(matches)
+
+    def _can_read(self, query: Query, kind: Kind) -> bool:
+        """To an English model, all Chinese, Japanese or Korean texts look alike."""
+        is_unreadable = has_cjk(query.passage) and is_foreign(query.passage)
+        return not is_unreadable or self.meaning_for(query, kind) is self._multilingual
+
+    def _by_words(
+        self, query: Query, kind: Kind, rarity: Rarity, condition: Condition, count: int
+    ) -> list[int]:
+        words = self.words[kind]
+        counts = query.counts if kind == "failure" else query.lesson_counts
+        same_error = words.with_fingerprints(query.fingerprints, condition, count)
+        return [*same_error, *words.best(counts, rarity, condition, count)]
 
     def _likeness(
         self,
@@ -142,38 +125,32 @@ class Ranker:
         rows: list[int],
         count: int,
     ) -> dict[int, Signals]:
-        from afterwit.search.likeness import failure_likeness, lesson_likeness
+        from afterwit.search import likeness
 
         waiting = index.next_pending(kind, FEW + 1)
         embed_now(index, [item for item in waiting if item.is_urgent or len(waiting) <= FEW])
-        if kind == "lesson":
+        if kind == "lesson" and len(waiting) > FEW:
             embed_now(index, index.pending_among(rows[:_EMBEDDED_ON_SIGHT]))
         if not (views := index.views(rows)) and not index.has_any(kind):
             return {}
         encoder = index.encoder
-        asked = query_vector(encoder, query.passage if kind == "lesson" else query.report)
-        near = index.views(self._nearest(index, asked, kind, condition, count))
-        centred = encoder.centred(asked)
-        closest = sorted(near, key=lambda row: -float(encoder.centred(near[row][0]) @ centred))
-        views |= {row: near[row] for row in closest[:count]}
-        allowed = sorted(admitted(self._store, condition, views))
-        if not allowed:
+        asked = [encoder.ask(text).result() for text in _asked(query, kind)]
+        near = index.views(self._nearest(index, asked[0], kind, condition, count))
+        views |= {row: near[row] for row in likeness.closest(encoder, asked[0], near)[:count]}
+        if not views:
             return {}
-        stacks = [views[row] for row in allowed]
-        if kind == "lesson":
-            return dict(zip(allowed, lesson_likeness(encoder, asked, stacks), strict=True))
-        title = query_vector(encoder, query.headline)
-        return dict(zip(allowed, failure_likeness(encoder, asked, title, stacks), strict=True))
+        compare = likeness.lesson_likeness if kind == "lesson" else likeness.failure_likeness
+        return dict(zip(views, compare(encoder, asked, list(views.values())), strict=True))
 
     def _nearest(
         self, index: VectorIndex, asked: Vectors, kind: Kind, condition: Condition, count: int
-    ) -> set[int]:
-        rescored = count * _RESCORED_PER_CANDIDATE
+    ) -> list[int]:
+        rescored = max(2 * count, _FEWEST_RESCORED)
         if condition.is_narrow:
             sql = f"SELECT row FROM {JOINED} WHERE search_rows.kind = ? AND {condition.sql} LIMIT ?"
-            few = self._store.database.query(sql, (kind, *condition.parameters, 1000))
-            if len(few) < 1000:
-                return {row for (row,) in few}
+            parameters = (kind, *condition.parameters, _ALL_RESCORED_UP_TO + 1)
+            if len(few := self._store.database.query(sql, parameters)) <= _ALL_RESCORED_UP_TO:
+                return [row for (row,) in few]
             rescored *= 4
         rows = index.nearest(kind, asked, min(rescored, _MOST_RESCORED))
         return admitted(self._store, condition, rows)
@@ -191,20 +168,8 @@ class Ranker:
         return [row for (row,) in rows]
 
 
-def best_first(matches: Sequence[Match]) -> list[Match]:
-    for kind in KINDS:
-        rivals = [match for match in matches if match.stored.kind == kind]
-        best = max((match.fit for match in rivals), default=0)
-        for match in rivals:
-            match.behind = best - match.fit
-    return sorted(matches, key=lambda match: (-match.log_odds, -match.stored.row))
-
-
-@lru_cache(maxsize=8)
-def query_vector(encoder: Encoder, text: str) -> Vectors:
-    """Kept only so long that one search embeds its query once for lessons and failures."""
-    vector: Vectors = encoder.encode([text], 128)[0]
-    return vector
+def _asked(query: Query, kind: Kind) -> tuple[str, ...]:
+    return (query.passage,) if kind == "lesson" else (query.report, query.headline)
 
 
 @dataclass(frozen=True)
@@ -215,6 +180,6 @@ class _Version:
         return hash((self.stored.id, self.stored.revision))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def _document(version: _Version) -> Document:
     return Document(version.stored.record)

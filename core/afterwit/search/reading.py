@@ -70,7 +70,7 @@ class Query:
     def headline(self) -> str:
         """What a report of it would have for a title."""
         first = self.text.partition("\n")[0]
-        is_title = len(first) <= _TITLE_CHARACTERS and errors.message_lines(first) == [first]
+        is_title = len(first) <= _TITLE_CHARACTERS and errors.message_lines(first) == (first,)
         if is_title and self.text.count("\n") > _LONGEST_REPORT_LINES:
             is_title = self.text.startswith(f"{first}\n\n")
         return first if is_title else self.passage.partition("\n")[0][:_TITLE_CHARACTERS]
@@ -143,7 +143,7 @@ class Document:
 
     @cached_property
     def terms(self) -> list[str]:
-        return terms(f"{self.record.title}\n{searched_text(self.record)[:_WORDED_CHARACTERS]}")
+        return terms(f"{self.record.title}\n{searched_text(self.record, _WORDED_CHARACTERS // 2)}")
 
     @cached_property
     def counts(self) -> Counter[str]:

@@ -16,9 +16,10 @@ from afterwit.search.answers import MatchedChild, RecallAnswer, RecalledLesson
 from afterwit.search.calibration import WORDS, formulas
 from afterwit.search.explanation import reasons_for, words_to_mark
 from afterwit.search.filtering import condition_of
+from afterwit.search.matches import Match, best_first
 from afterwit.search.periods import period_in
 from afterwit.search.provenance import failure_behind, proving_runs
-from afterwit.search.ranking import Match, Ranker, best_first
+from afterwit.search.ranking import Ranker
 from afterwit.search.reading import Query, bounded
 from afterwit.search.requests import Mode, RecallRequest, SearchFilters
 from afterwit.store.evidence import assess_lessons
@@ -33,7 +34,13 @@ _PERIOD_NUDGE = 0.2
 
 
 def recall(
-    store: Store, ranker: Ranker, request: RecallRequest, *, agent: str, keep_text: bool
+    store: Store,
+    ranker: Ranker,
+    request: RecallRequest,
+    *,
+    agent: str,
+    keep_text: bool,
+    record: bool,
 ) -> RecallAnswer:
     started = time.perf_counter()
     mode, query = _checked(request)
@@ -66,7 +73,7 @@ def recall(
     silence = "below_relevance_threshold" if candidates else "no_candidates"
     is_ready = bool(model and not ranker.meaning_for(query, "lesson").problem)
     return RecallAnswer(
-        attempt_id=store.journal.add(lookup),
+        attempt_id=store.journal.add(lookup) if record else "",
         mode=mode if mode != "auto" else "lexical" if profile == WORDS else "hybrid",
         semantic_status="ready" if is_ready else "vector_fallback_nonsemantic",
         lessons=lessons,
@@ -105,12 +112,14 @@ def _checked(request: RecallRequest) -> tuple[str, Query]:
 def _candidates(
     store: Store, ranker: Ranker, query: Query, request: RecallRequest, mode: str
 ) -> list[Match]:
-    project = project_meant(request.project) if "\0" not in request.project else ""
+    project = project_meant(request.project)
     condition = condition_of(store, SearchFilters())
     if project:
         own = f"{condition.sql} AND project IN ('', ?)"
         condition = condition._replace(sql=own, parameters=(*condition.parameters, project))
     by_meaning = mode not in ("exact", "lexical")
+    if by_meaning:
+        ranker.start_embedding(query, ["lesson"])
     matches = ranker.matches(query, "lesson", condition, by_meaning=by_meaning)
     matches = [m for m in matches if applies(m.stored.record.versions, request.environment)]
     # A query that only names a technology says nothing of what is to be done with it.
@@ -142,7 +151,7 @@ def _families(
     store: Store, ranker: Ranker, query: Query, request: RecallRequest, matches: Sequence[Match]
 ) -> list[tuple[Stored[Lesson], Match]]:
     """Each lesson to return, with the match that speaks for it: its best child's, if one fits."""
-    project = project_meant(request.project) if "\0" not in request.project else ""
+    project = project_meant(request.project)
 
     def fits(parent: Lesson) -> bool:
         return (

@@ -11,9 +11,10 @@ from afterwit.search import context
 from afterwit.search.answers import SearchHit
 from afterwit.search.explanation import reasons_for, snippet_of, words_to_mark
 from afterwit.search.filtering import JOINED, Condition, admitted, condition_of, kinds_wanted
+from afterwit.search.matches import Match, best_first
 from afterwit.search.periods import Period, period_in
 from afterwit.search.provenance import occurrences_of
-from afterwit.search.ranking import Match, Ranker, best_first
+from afterwit.search.ranking import Ranker
 from afterwit.search.reading import Query
 from afterwit.search.requests import Kind, SearchFilters
 from afterwit.search.word_index import KINDS, time_of
@@ -48,6 +49,7 @@ def search(
         if _ASKING_WORDS.issuperset(query.terms):
             return browse(store, _within(filters, period), limit, 0)
     kinds, condition = kinds_wanted(filters), condition_of(store, filters)
+    ranker.start_embedding(query, kinds)
     if is_typed:
         query = _completed(ranker, query, kinds)
     matches = _matches(store, ranker, query, kinds, condition, limit)

@@ -105,12 +105,18 @@ class Finder:
         return searching.components(self._store)
 
     def recall(
-        self, request: RecallRequest | Mapping[str, Any], *, agent: str = "", keep_text: bool = True
+        self,
+        request: RecallRequest | Mapping[str, Any],
+        *,
+        agent: str = "",
+        keep_text: bool = True,
+        record: bool = True,
     ) -> RecallAnswer:
+        """Without `record` it is a rehearsal, which the journal never hears of."""
         parsed = parse_request(request, RecallRequest)
         return self._repairing(
             lambda: recalling.recall(
-                self._store, self.ranker, parsed, agent=agent, keep_text=keep_text
+                self._store, self.ranker, parsed, agent=agent, keep_text=keep_text, record=record
             )
         )
 

@@ -68,23 +68,25 @@ class Comparison:
         }
 
     def _errors(self, document: Document) -> Signals:
+        """Reads from the record only what the query has something to compare with."""
         query = self.query
-        languages = {query.language, document.language}
+        classes = document.classes if query.classes else set()
+        codes = document.codes if query.codes else set()
+        language = document.language if query.language else ""
         return {
             "same_error": self._same_error(document),
-            "same_class": float(bool(query.classes & document.classes)),
-            "other_class": _differ(query.classes, document.classes),
-            "same_code": float(bool(query.codes & document.codes)),
-            "other_code": _differ(query.codes, document.codes),
-            "other_language": float(len(languages - {""}) == 2),
+            "same_class": float(bool(query.classes & classes)),
+            "other_class": _differ(query.classes, classes),
+            "same_code": float(bool(query.codes & codes)),
+            "other_code": _differ(query.codes, codes),
+            "other_language": float(language not in ("", query.language)),
         }
 
     def _same_error(self, document: Document) -> float:
         query, present = self.query, document.counts.keys()
-        if not document.record.error and not (
-            query.is_error
-            and any(len(line & present) > 0.7 * len(line) for line in query.fingerprinted_terms)
-        ):
+        is_known = query.is_error or document.record.error
+        lines = query.fingerprinted_terms if is_known else ()
+        if not any(len(line & present) > 0.6 * len(line) for line in lines):
             return 0
         return float(any(mark in query.fingerprints for mark in document.fingerprints))
 

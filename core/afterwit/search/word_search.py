@@ -10,7 +10,8 @@ from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 # FTS5 scores every row that has any of the terms, so the commonest terms are left to the rescore.
-_POSTINGS = 6000
+_POSTINGS = 3000
+_SPARE_ROWS = 200
 _MOST_TERMS = 32
 # A small store says little about how rare a word is, so it counts as part of a larger one.
 _SMALLEST_STORE = 50
@@ -40,7 +41,11 @@ class WordSearch:
         cursor = self._store.change_cursor()
         if self._known[0] != cursor or len(self._known[2]) > 100_000:
             count = f"SELECT count(*) FROM {self._kind}_words_docsize"
-            self._known = cursor, self._database.value(count), {}
+            records = self._database.value(count)
+            # A few new records hardly move the counts that are slow to make.
+            is_close = abs(records - self._known[1]) * 100 < records
+            slow = {t: n for t, n in self._known[2].copy().items() if is_close and n > _POSTINGS}
+            self._known = cursor, records, slow
         _, records, frequencies = self._known
         if records and (new := [term for term in terms if term not in frequencies]):
             sql = f"SELECT term, doc FROM {self._kind}_terms WHERE term IN {EACH}"
@@ -69,17 +74,23 @@ class WordSearch:
         rows = self._matching(" OR ", chosen, condition, limit)
         common = [term for term in present if term not in chosen]
         # Words that are each too common to rank by can still be rare together.
-        for count in (4, 2, 1) if common and (len(chosen) < 3 or len(rows) < limit) else ():
+        for count in (4, 2, 1) if common and (len(chosen) < 2 or len(rows) < limit) else ():
             if together := self._matching(" AND ", common[:count], condition, limit):
                 return list(dict.fromkeys([*rows, *together]))
         return rows
 
-    def with_fingerprints(self, fingerprints: Collection[str], limit: int) -> list[int]:
+    def with_fingerprints(
+        self, fingerprints: Collection[str], condition: Condition, limit: int
+    ) -> list[int]:
         sql = (
             "SELECT row FROM search_fingerprints CROSS JOIN search_rows USING (row) "
-            "WHERE fingerprint = ? AND kind = ? ORDER BY row DESC LIMIT ?"
+            "CROSS JOIN records USING (row) WHERE fingerprint = ? AND records.kind = ? "
+            f"AND {condition.sql} ORDER BY search_fingerprints.row DESC LIMIT {limit}"
         )
-        found = (self._database.query(sql, (mark, self._kind, limit)) for mark in fingerprints)
+        found = (
+            self._database.query(sql, (mark, self._kind, *condition.parameters))
+            for mark in fingerprints
+        )
         return list(dict.fromkeys(row for rows in found for (row,) in rows))[:limit]
 
     def _matching(
@@ -88,15 +99,15 @@ class WordSearch:
         if not terms:
             return []
         table = f"{self._kind}_words"
-        admits, parameters = "1", ()
-        if condition.is_narrow or self._kind == "lesson":
-            inner = f"SELECT 1 FROM {JOINED} WHERE row = {table}.rowid AND {condition.sql}"
-            admits, parameters = f"EXISTS ({inner})", condition.parameters
-        sql = (
-            f"SELECT found FROM (SELECT rowid AS found, bm25({table}, 3, 1) AS score FROM {table} "
-            f"WHERE {table} MATCH ? AND {admits} ORDER BY rowid DESC LIMIT {_POSTINGS}) "
-            "ORDER BY score LIMIT ?"
+        admits = f"EXISTS (SELECT 1 FROM {JOINED} WHERE row = found AND {condition.sql})"
+        # A narrow filter goes before the ranking. Any other goes after, and looks at fewer rows.
+        before, after = (admits, "1") if condition.is_narrow else ("1", admits)
+        matched = (
+            f"SELECT rowid AS found, bm25({table}, 3, 1) AS score FROM {table} "
+            f"WHERE {table} MATCH ? AND {before} ORDER BY rowid DESC LIMIT {_POSTINGS}"
         )
+        ranked = f"SELECT found FROM ({matched}) ORDER BY score LIMIT {limit + _SPARE_ROWS}"
         # Terms hold no quotes, so quoting them leaves nothing that FTS5 could take for syntax.
-        match = joiner.join(f'"{term}"' for term in terms)
-        return [row for (row,) in self._database.query(sql, (match, *parameters, limit))]
+        parameters = (joiner.join(f'"{term}"' for term in terms), *condition.parameters)
+        sql = f"SELECT found FROM ({ranked}) WHERE {after} LIMIT {limit}"
+        return [row for (row,) in self._database.query(sql, parameters)]

@@ -12,7 +12,7 @@ import numpy as np
 
 from afterwit.api.search import SearchFilters
 from afterwit.model.nodes import Failure, Lesson
-from afterwit.search.calibration import WEIGHTS_FILE, WORDS, formulas
+from afterwit.search.calibration import WEIGHTS_FILE, WORDS
 from afterwit.search.errors import error_lines, language
 from afterwit.search.filtering import condition_of
 from afterwit.search.reading import Query, bounded
@@ -125,16 +125,22 @@ def main():
     parser.add_argument("--profile", action="append", choices=PROFILES)
     parser.add_argument("--kind", action="append", choices=("lesson", "failure"))
     options = parser.parse_args()
-    fitted = {profile: dict(kinds) for profile, kinds in formulas().items()}
     with sets.workspace(options.work) as work:
         for profile in options.profile or PROFILES:
             for kind in options.kind or ("lesson", "failure"):
-                if kind == "failure" and "multilingual" in profile:
-                    continue
-                gather = lesson_examples if kind == "lesson" else failure_examples
-                examples = list(gather(work, options.data, profile))
-                fitted[profile][kind] = calibrated(examples, profile)
-                print(profile, kind, fitted[profile][kind], flush=True)
+                if kind == "lesson" or "multilingual" not in profile:
+                    gather = lesson_examples if kind == "lesson" else failure_examples
+                    _save(
+                        profile,
+                        kind,
+                        calibrated(list(gather(work, options.data, profile)), profile),
+                    )
+
+
+def _save(profile, kind, formula):
+    print(profile, kind, formula, flush=True)
+    fitted = msgspec.json.decode(WEIGHTS_FILE.read_bytes())
+    fitted.setdefault(profile, {})[kind] = formula
     draft = WEIGHTS_FILE.with_suffix(".draft")
     draft.write_bytes(msgspec.json.format(msgspec.json.encode(fitted)) + b"\n")
     draft.replace(WEIGHTS_FILE)

@@ -3,8 +3,9 @@
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ type Vectors = NDArray[np.float32]
 
 DIMENSIONS = 384
 MOST_TOKENS = 256
+_QUERY_TOKENS = 96
 STYLES = ("error", "symptom", "task")
 """The ways of asking. `Encoder.styles` has a typical vector for each."""
 
@@ -30,6 +32,9 @@ class Encoder:
         self.model = model
         self._folder = folder
         self._lock = threading.Lock()
+        self._asking = ThreadPoolExecutor(2)
+        self.ask = lru_cache(maxsize=8)(self._start)
+        """A query's vector, made in the background, and kept while that query is answered."""
         self.unload()
         with self._reading():
             self.references: Vectors = np.load(folder / "references.npy")
@@ -56,6 +61,9 @@ class Encoder:
     def unload(self) -> None:
         self._tokenizer = Tokenizer(self._folder / "tokenizer.json", self.model.is_byte_level)
         self._session: Any = None
+
+    def _start(self, query: str) -> Future[Vectors]:
+        return self._asking.submit(lambda: self.encode([query], _QUERY_TOKENS)[0])
 
     def _running(self) -> Any:
         with self._lock:
