@@ -34,7 +34,7 @@ def preview_parent(
     own = [m.record.error or m.record.title for m in answer.members[:_MOST_MEMBER_QUERIES]]
     previewed = []
     for text in filter(str.strip, [*queries, *own]):
-        found = finder.recall(RecallRequest(text=text), keep_text=False).lessons
+        found = finder.recall(RecallRequest(text=text), record=False).lessons
         before = tuple(lesson.title for lesson in found)
         previewed.append(PreviewedQuery(text, before, _collapsed(found, members, parent)))
     return Preview(parent, tuple(previewed))
