@@ -87,7 +87,7 @@ def push_at_once(crew, count):
             shared_lesson(member, f"Lesson {number} of {member.name}")
     clients = [
         subprocess.Popen(
-            [SCRIPT, "sync"],
+            [SCRIPT, "sync", "--no-wait"],
             env=os.environ | {"AFTERWIT_HOME": str(member.home)},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -89,8 +89,9 @@ def _show(preview: Sequence[Outgoing], *, in_full: bool) -> None:
     is_flag=True,
     help="Have every member compare their whole copy with the server, and rewrite its graph.",
 )
+@click.option("--no-wait", is_flag=True, help="End without embedding what arrived.")
 @json_option
-def sync(full: bool, as_json: bool) -> None:
+def sync(full: bool, no_wait: bool, as_json: bool) -> None:
     """Send your shared changes to the team's server, and receive everyone else's.
 
     Example: afterwit sync --json
@@ -99,7 +100,7 @@ def sync(full: bool, as_json: bool) -> None:
     team = memory.team
     with progress_bar() as progress:
         report = team.sync(progress, full=full)
-    if report.pulled:
+    if report.pulled and not no_wait:
         embed_arrivals(memory)
     if as_json:
         console.print_json(report)

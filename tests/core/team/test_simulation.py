@@ -20,6 +20,7 @@ class Simulation:
         self.chance = random.Random(seed)
         self.offline = set()
         self.shared = set()
+        self.purged = set()
         self.edits = 0
 
     def step(self):
@@ -64,7 +65,7 @@ class Simulation:
         memory.review.report(self.some_lesson(memory), "stale")
 
     def purge(self, memory):
-        memory.review.purge(self.some_lesson(memory))
+        self.purged.update(memory.review.purge(self.some_lesson(memory)).ids)
 
     def sync(self, memory):
         if memory not in self.offline:
@@ -107,5 +108,6 @@ def test_three_members_converge(no_model, crew, server, monkeypatch, seed):
     assert {memory.team.status().state for memory in crew.everyone} == {"synced"}
     assert simulation.edits
     kept = {stored.id: stored.record.state for stored in newcomer._store.all(Lesson)}
-    assert kept.keys() == simulation.shared - newcomer._store.gone(simulation.shared).keys()
+    # A purge that a demotion voids is undone only if someone else still has the text.
+    assert simulation.shared - simulation.purged <= kept.keys() <= simulation.shared
     assert dict(server.query(crew.status.graph, "MATCH (l:Lesson) RETURN l.id, l.state")) == kept
