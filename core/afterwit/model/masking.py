@@ -6,8 +6,13 @@ from typing import Any
 
 MASK = "[masked]"
 
-_NAME = r"(?i:pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|private|account|secret|signing|encryption)[_-]?key|credentials?)(?i:[_-]?(?:key[_-]?base|key|value))?"  # noqa: E501
-_NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential")
+_NAME = (
+    r"(?i:pass(?:word|wd|phrase)|_pass|_pwd|secret|token|credentials?"
+    r"|(?:api|access|private|account|secret|signing|encryption)[_-]?key)"
+    r"(?i:[_-]?(?:key[_-]?base|key|value))?"
+)
+# How such a name ends. Looking for that first makes masking a bug tracker twice as fast.
+_ASSIGNED = re.compile(r"(?:ss|word|wd|ase|secret|token|key|tials?|value)[\"']? ?[:=]")
 # A reference to a secret is worth keeping: $TOKEN, {{ token }}, <password>, ***.
 _NOT_A_PLACEHOLDER = r"(?![$<{%*]|\[masked\])"
 # Code and keywords are no secrets either: os.environ["X"], get_token(), None.
@@ -19,7 +24,7 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
     (
         ("private key",),
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?!\[masked\])"
-        r"((?s:.{0,20000}?)(?=-----END)|[\sA-Za-z0-9+/=\\]+)",
+        r"((?:[^-]|-(?!----))*+(?=-----END)|[\sA-Za-z0-9+/=\\]+)",
     ),
     (("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"\b(gh[pousr]_[A-Za-z0-9]{20,})"),
@@ -44,22 +49,23 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
         ("curl",),
         rf"\s(?:-u|--user) ?[\"']?[\w.@-]{{1,80}}:{_NOT_A_PLACEHOLDER}(?!\d+\b)([^\s\"']+)",
     ),
-    (
-        _NAME_HINTS,
-        rf"{_NAME}[\"']? ?(?:=>|:=|[:=]) *[\"']{_NOT_A_PLACEHOLDER}([^\"'\n]{{4,500}})[\"']",
-    ),
-    (_NAME_HINTS, rf"{_NAME}={_NOT_A_PLACEHOLDER}{_NOT_CODE}([^\s\"'&;,)=][^\s\"'&;,)]{{2,}})"),
-    # With a colon or a space it may be prose ("token: expired"), so the value must hold a digit.
-    (
-        _NAME_HINTS,
-        rf"{_NAME}(?:[\"']?: *| = ){_NOT_A_PLACEHOLDER}{_NOT_CODE}"
-        r"((?=[^\s\"',;]{0,200}\d)(?=[^\s\"',;]{0,200}[A-Za-z])[^\s\"',;]{6,})",
-    ),
+    (("cookie:",), r"(?m)^[<> \t]{0,20}(?i:(?:set-)?cookie): ?([^\s=]{1,80}=[^\r\n]{8,})"),
+    (("</pass", "</secret"), rf"(?i)<(?:password|secret)>{_NOT_A_PLACEHOLDER}([^<]{{1,500}})</"),
     (
         ("--",),
         rf"--(?:password|token|api-key|secret) {_NOT_A_PLACEHOLDER}([^\s\"'-][^\s\"']{{5,}})",
     ),
     (("password '",), rf"\bPASSWORD '{_NOT_A_PLACEHOLDER}([^'\n]{{1,200}})'"),
+)
+_ASSIGNMENTS = (
+    rf"{_NAME}[\"']? ?(?:=>|:=|[:=]) *[\"']{_NOT_A_PLACEHOLDER}([^\"'\n]{{4,500}})[\"']",
+    rf"{_NAME}={_NOT_A_PLACEHOLDER}{_NOT_CODE}([^\s\"'&;,)=][^\s\"'&;,)]{{2,}})",
+    # With a colon or a space it may be prose ("unexpected token: end of file"). So the value must
+    # hold a digit, or the line must be nothing but the name and one word, as in YAML.
+    rf"{_NAME}(?:[\"']?: *| = ){_NOT_A_PLACEHOLDER}{_NOT_CODE}"
+    r"((?=[^\s\"',;]{0,200}\d)(?=[^\s\"',;]{0,200}[A-Za-z])[^\s\"',;]{6,})",
+    rf"(?m)^[ \t-]{{0,40}}[\w.]{{0,80}}?{_NAME}: +{_NOT_A_PLACEHOLDER}{_NOT_CODE}"
+    r"([^\s\"',;]{7,})(?=\r?$)",
 )
 
 
@@ -76,6 +82,9 @@ def mask(text: str) -> str:
             if hint in lowered:
                 text = _compiled(pattern).sub(_cover, text)
                 break
+    if _ASSIGNED.search(lowered):
+        for pattern in _ASSIGNMENTS:
+            text = _compiled(pattern).sub(_cover, text)
     return text
 
 
