@@ -44,7 +44,7 @@ class Results:
             if hit.id == record_id and self.query.text:
                 verdict = "A weak match, of relevance" if hit.weak else "Relevance"
                 reasons = "; ".join(hit.reasons)
-                text = f"{verdict} {hit.relevance_score:.0%}. {reasons[:1].upper()}{reasons[1:]}."
+                text = f"{verdict} {_percent(hit.relevance_score)}. {reasons[:1].upper()}{reasons[1:]}."
                 return Match(text if reasons else "", hit.matched_words)
         return NO_MATCH
 
@@ -97,11 +97,16 @@ def _row(hit: SearchHit, *, is_ranked: bool) -> Row:
         hit.kind,
         badges=_badges(hit),
         meta=" · ".join(filter(None, facts)),
-        trailing=f"{hit.relevance_score:.0%}" if is_ranked else "",
+        trailing=_percent(hit.relevance_score) if is_ranked else "",
         marks=hit.matched_words,
         dimmed=hit.weak,
         tooltip=hit.title,
     )
+
+
+def _percent(relevance: float) -> str:
+    """An estimate is never shown as impossible or certain."""
+    return "<1%" if relevance < 0.01 else f"{min(relevance, 0.99):.0%}"
 
 
 def _badges(hit: SearchHit) -> tuple[tuple[str, Tone], ...]:
