@@ -13,12 +13,10 @@ from itertools import cycle
 
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QApplication
 
 from afterwit import Memory
 from afterwit_desktop.features import load_features
-from afterwit_desktop.shell.application import SWITCH_INTERVAL
-from afterwit_desktop.shell.garbage import collect_on_ui_thread
+from afterwit_desktop.shell.application import start_qt
 from afterwit_desktop.shell.screenshot import wait_until_settled
 from afterwit_desktop.shell.window import MainWindow
 from tests.support.display import start_virtual_display
@@ -107,13 +105,25 @@ def megabytes():
     return sum(p.memory_info().rss for p in (psutil.Process(), *processes)) / 1e6
 
 
-def measure(home, changes):
+def open_window(home):
     # The sidebar's counts would look for proposals meanwhile, which another benchmark times.
     features = [replace(feature, count=None) for feature in load_features()]
     window = MainWindow(Memory(home), features, "light")
     window.resize(1280, 720)
     window.show()
     wait_until_settled(window)
+    return window
+
+
+def first_launch(home):
+    """A process of its own, since a store's clusters are made only once."""
+    command = [sys.executable, "-m", __spec__.name, "--home", home, "--first-picture-only"]
+    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def measure(home, changes):
+    first_ever = first_launch(home)
+    window = open_window(home)
     stalls = StallMeter()
     first, first_3d = first_picture(window)
     view = window.current_screen.view
@@ -133,13 +143,14 @@ def measure(home, changes):
     canvas.show_all()
     wait_until_settled(window)
 
-    change_views(view, changes // 10)
+    change_views(view, changes // 5)
     warm = megabytes()
     change_views(view, changes)
     print(f"{len(canvas.scene.graph):,} nodes; canvas {canvas.width()}×{canvas.height()}\n")
     rows = [
-        ("first picture", f"{first:.2f} s", "≤ 3 s"),
-        ("first picture by VTK", f"{first_3d:.2f} s", "≤ 3 s"),
+        ("first picture at the first launch, clustering included", f"{first_ever:.2f} s", "≤ 3 s"),
+        ("first picture at a later launch", f"{first:.2f} s", "≤ 3 s"),
+        ("the same, until VTK has shaded it", f"{first_3d:.2f} s", "≤ 3 s"),
         ("a frame of an empty scene", f"{empty:.1f} ms", ""),
         *(
             (f"a frame while orbiting {name}", f"{ms:.1f} ms, {ms / empty:.1f} ×", "≤ 2 ×")
@@ -160,15 +171,20 @@ def main():
     parser.add_argument("--lessons", type=int, default=10_000)
     parser.add_argument("--changes", type=int, default=1_000, help="view changes for the memory")
     parser.add_argument("--home", help="a store to use as it is, in place of a synthetic one")
+    parser.add_argument("--first-picture-only", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if not options.home:
             builder = [sys.executable, "-m", "tests.support.big_store"]
             subprocess.run([*builder, scratch, str(options.lessons)], check=True)
         start_virtual_display()
-        sys.setswitchinterval(SWITCH_INTERVAL)
-        collect_on_ui_thread(QApplication([]))
-        measure(options.home or scratch, options.changes)
+        start_qt()
+        if options.first_picture_only:
+            window = open_window(options.home)
+            print(first_picture(window)[0])
+            window.close()
+        else:
+            measure(options.home or scratch, options.changes)
 
 
 if __name__ == "__main__":
