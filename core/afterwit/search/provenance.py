@@ -24,7 +24,9 @@ def occurrences_of(store: Store, lesson_ids: Collection[str]) -> dict[str, int]:
 def failure_behind(store: Store, lesson_id: str) -> FailureBehind | None:
     sql = f"SELECT id {_PREVENTED} AND source = ? ORDER BY row LIMIT 1"
     first = store.get(store.database.value(sql, (lesson_id,)) or "", Failure)
-    return first and FailureBehind(
+    if first is None:
+        return None
+    return FailureBehind(
         id=first.id,
         title=first.record.title,
         error=(first.record.error or first.record.description)[:_ERROR_CHARACTERS],

@@ -34,7 +34,10 @@ _STORY_TERMS = 20
 _FEWEST_RESCORED = 32
 _MOST_RESCORED = 4096
 _ALL_RESCORED_UP_TO = 1000
+# While no build runs, queries embed their best matches by words, and wear down a small backlog.
 _EMBEDDED_ON_SIGHT = 2
+_EMBEDDED_IN_PASSING = 4
+_CATCHES_UP_FROM = 500
 
 
 class Ranker:
@@ -131,6 +134,8 @@ class Ranker:
         embed_now(index, [item for item in waiting if item.is_urgent or len(waiting) <= FEW])
         if kind == "lesson" and len(waiting) > FEW:
             embed_now(index, index.pending_among(rows[:_EMBEDDED_ON_SIGHT]))
+            if index.backlog(kind) <= _CATCHES_UP_FROM:
+                embed_now(index, index.next_pending(kind, _EMBEDDED_IN_PASSING))
         if not (views := index.views(rows)) and not index.has_any(kind):
             return {}
         encoder = index.encoder

@@ -18,8 +18,9 @@ from afterwit.search.answers import (
     RecalledLesson,
     SearchAnswer,
     SearchHit,
+    SemanticStatus,
 )
-from afterwit.search.meaning import Meaning, embed_now
+from afterwit.search.meaning import FEW, Meaning, embed_now
 from afterwit.search.models.catalog import MAIN_CHOICES, MULTILINGUAL_CHOICES
 from afterwit.search.passages import LESSON_VIEWS
 from afterwit.search.ranking import Ranker
@@ -98,7 +99,7 @@ class Finder:
     ) -> SearchAnswer:
         chosen = filters or SearchFilters()
         hits = self._repairing(lambda: searching.browse(self._store, chosen, limit, offset))
-        return self._answer(hits)
+        return self._answer(hits, is_query=False)
 
     def components(self) -> dict[str, int]:
         """The components to filter by, with their numbers of records, commonest first."""
@@ -185,12 +186,19 @@ class Finder:
             meaning.scrub()
 
     def _answer(
-        self, hits: Sequence[SearchHit], error_lines: Sequence[str] = (), is_cut: bool = False
+        self,
+        hits: Sequence[SearchHit],
+        error_lines: Sequence[str] = (),
+        is_cut: bool = False,
+        is_query: bool = True,
     ) -> SearchAnswer:
         notice = self._main.problem if self._main.model else _NO_MODEL
+        status: SemanticStatus = "vector_fallback_nonsemantic" if notice else "ready"
+        if is_query and not notice and (backlog := self._main.backlog()) > FEW:
+            notice = f"{backlog:,} records are not embedded yet, and match by words only."
         return SearchAnswer(
             results=tuple(hits),
-            semantic_status="vector_fallback_nonsemantic" if notice else "ready",
+            semantic_status=status,
             notice=f"{_CUT} {notice}".strip() if is_cut else notice,
             error_lines=tuple(error_lines),
         )

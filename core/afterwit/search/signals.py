@@ -10,6 +10,7 @@ from afterwit.search.word_search import Rarity
 type Signals = dict[str, float]
 
 _TYPICAL_LENGTH = 80
+_SENTENCE_WEIGHT = 10
 
 
 class Comparison:
@@ -30,6 +31,7 @@ class Comparison:
         naming = lesson.terms_naming_component(query.counts.keys() | weights.keys())
         telling = self._weight(shared - naming)
         shared |= naming & weights.keys()
+        unexplained = max(total - self._weight(shared), 0)
         error = set(lesson.error_terms)
         error_pairs = query.pairs.intersection(pairwise(lesson.error_terms))
         found = {
@@ -38,7 +40,9 @@ class Comparison:
             "title_coverage": self._weight(shared & lesson.title_terms) / total,
             "error_coverage": self._weight(shared & error) / total,
             "error_repeated": len(error & query.counts.keys()) / (len(error) + 1),
-            "unexplained": math.log1p(min(total - self._weight(shared), 8)),
+            "unexplained": math.log1p(unexplained),
+            # Any lesson shares a few words with a long text.
+            "unexplained_at_length": math.log(max(unexplained / _SENTENCE_WEIGHT, 1)),
             "shared_phrases": math.log1p(len(query.pairs & lesson.pairs)),
             "error_phrases": len(error_pairs) / (min(len(query.pairs), len(error)) + 2),
             "component": float(bool(naming)),

@@ -79,8 +79,9 @@ class VectorIndex:
                 )
             connection.execute("REPLACE INTO meta VALUES ('cursor', ?)", (feed.cursor,))
 
-    def backlog(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM pending"))
+    def backlog(self, kind: Kind | None = None) -> int:
+        sql = f"SELECT count(*) FROM pending WHERE kind IN {EACH}"
+        return int(self._database.value(sql, [listed([kind] if kind else self.kinds)]))
 
     def has_any(self, kind: Kind) -> bool:
         return bool(self._database.query(f"SELECT 1 FROM {kind}_bits_rowids LIMIT 1"))

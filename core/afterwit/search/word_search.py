@@ -66,7 +66,8 @@ class WordSearch:
         """By BM25, best first."""
         present = [term for term in counts if rarity.frequencies.get(term)]
         present.sort(key=lambda term: (-rarity.of(term) * (1 + math.log(counts[term])), term))
-        chosen, left = [], _POSTINGS
+        chosen: list[str] = []
+        left = _POSTINGS
         for term in present:
             if rarity.frequencies[term] <= left and len(chosen) < _MOST_TERMS:
                 chosen.append(term)

@@ -94,10 +94,8 @@ def _terms_of_run(run: str) -> tuple[str, ...]:
 
 def _stem(word: str) -> str:
     with _stemming:
-        found = _porter()[1](
-            word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None, include_offsets=False
-        )
-    return "".join(stem for stem, *_ in found) or word.lower()
+        found = _porter()[1](word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return "".join(str(token[2]) for token in found) or word.lower()
 
 
 @cache

@@ -26,24 +26,32 @@ SILENCE = np.linspace(0.94, 0.96, 9)
 LOWEST_THRESHOLD = 0.15
 OWN_REPORTS = 40
 # Made-up cases count for less than those that were written as such.
-WEIGHTS = {"none_removed": 0.15, "none_missing": 0.1, "own_error": 0.3, "unrelated": 0.3}
+WEIGHTS = {
+    "none_removed": 0.15,
+    "none_missing": 0.1,
+    "own_error": 0.3,
+    "unrelated": 0.3,
+    "chatty": 0.5,
+}
 # A foreign query shares few words with the right lesson, so missing ones say nothing.
 ACROSS_LANGUAGES = ("meaning_", "stock_", "shared_words", "same_", "other_code")
 
 
 def lesson_examples(work, data, profile):
     is_multilingual = "multilingual" in profile
-    for labelled in sets.fitted_sets(data):
+    every = sets.fitted_sets(data)
+    for number, labelled in enumerate(every):
+        longer = [*sets.real_reports(data)[number :: len(every)], *labelled.chatty_questions()]
         for store in (labelled, *labelled.small_stores(work, 2)):
             with sets.opened(work, store, profile) as memory:
                 rows = {s.record.source_id: s.row for s in memory._store.all(Lesson)}
-                for question in store.questions:
+                for question in (*store.questions, *(longer if store is labelled else ())):
                     if question.kind.startswith("foreign") != is_multilingual:
                         continue
                     is_padding = store is not labelled and not question.relevant & rows.keys()
                     kind = "none_missing" if is_padding else question.kind
                     yield _example(memory, "lesson", labelled.name, question, kind)
-                    if store is labelled and question.relevant:
+                    if store is labelled and question.relevant and question.kind != "chatty":
                         absent = [rows[key] for key in question.relevant]
                         yield _example(
                             memory, "lesson", labelled.name, question, "none_removed", absent

@@ -56,7 +56,7 @@ def lessons(options, work):
             rows.append((labelled.name, name, *_figures(_cut_with_hindsight(questions, answers))))
     rows += [("all", NAMES[profile], *_figures(results)) for profile, results in scored.items()]
     yield "Lessons", header, rows
-    yield _in_long_logs(work, every, unseen)
+    yield _long_queries(work, options.data, every, unseen)
     yield _small_stores(small)
     yield _reliability(scored)
 
@@ -169,21 +169,29 @@ def _cut_with_hindsight(questions, answers):
     return [Result(q, ranked, [hit for hit in ranked[:3] if hit[1] > cut]) for q, ranked in pairs]
 
 
-def _in_long_logs(work, every, unseen):
+def _long_queries(work, data, every, unseen):
     rows = []
     for profile, formula_for in unseen.items():
-        results = []
+        results = defaultdict(list)
         for labelled in every:
-            errors = [q for q in labelled.questions if q.kind == "error"]
-            others = [
-                q for q in labelled.questions if q.is_unanswerable and looks_like_error(q.text)
+            pasted = [
+                replace(q, text=in_build_log(q.text))
+                for q in labelled.questions
+                if q.kind == "error" or (q.is_unanswerable and looks_like_error(q.text))
             ]
-            buried = [replace(q, text=in_build_log(q.text)) for q in (*errors, *others)]
+            styles = {
+                "An error in a log of 300 lines": pasted,
+                "A question amid three unrelated sentences": labelled.chatty_questions(),
+                "A real bug report": sets.real_reports(data) if labelled is every[0] else (),
+            }
             with sets.opened(work, labelled, profile) as memory:
-                results += _asked(memory, buried, profile, formula_for(labelled), ranks=False)
-        found = _found([result for result in results if result.question.relevant])
-        rows.append((NAMES[profile], found, _silent(results)))
-    return "Pasted errors inside a build log of 300 lines", ("Method", "Found", "Silent"), rows
+                for style, questions in styles.items():
+                    chosen = formula_for(labelled)
+                    results[style] += _asked(memory, questions, profile, chosen, ranks=False)
+        for style, asked in results.items():
+            found = _found([result for result in asked if result.question.relevant])
+            rows.append((style, NAMES[profile], found, _silent(asked)))
+    return "Long queries", ("Query", "Method", "Found", "Silent"), rows
 
 
 def _small_stores(results):

@@ -13,6 +13,7 @@ from unittest import mock
 
 from afterwit import Memory
 from afterwit.model.progress import no_progress
+from afterwit.search.errors import looks_like_error
 from afterwit.search.models import catalog
 from afterwit.search.models.install import install
 
@@ -44,6 +45,15 @@ class LabelledSet:
     def texts(self):
         """Each record as one text, for the methods that know no fields."""
         return {r["id"]: "\n".join(v for k, v in r.items() if k != "id") for r in self.records}
+
+    def chatty_questions(self):
+        """Every other question in a person's words, amid three unrelated sentences."""
+        chance = random.Random(0)
+        asides = [q.text for q in self.questions if q.kind == "none_easy"]
+        typed = [q for q in self.questions if q.kind in ("symptom", "task", "none_hard")]
+        for question in [q for q in typed if not looks_like_error(q.text)][::2]:
+            first, *rest = chance.sample(asides, 3)
+            yield replace(question, text=". ".join([first, question.text, *rest]), kind="chatty")
 
     def small_stores(self, folder, count):
         """Stores of five lessons each. A question whose lesson is missing has no answer there."""
@@ -80,6 +90,12 @@ def bug_sets(data):
                 for row in csv.DictReader(rows)
             )
         yield LabelledSet(file.parent.name, file, records, _questions(file.parent))
+
+
+def real_reports(data):
+    """Long texts by real people, about which no lesson set has anything to say."""
+    folders = sorted(file.parent for file in data.glob("bugs/*/queries.jsonl"))
+    return [Question(q.text, "none_report", frozenset()) for f in folders for q in _questions(f)]
 
 
 def add_arguments(parser):

@@ -41,7 +41,7 @@ class _Graph:
         self.config = config
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
-        self._tensors = dict(safetensors.deserialize(weights_file.read_bytes()))
+        self._tensors = dict(safetensors.deserialize(weights_file.read_bytes()))  # type: ignore[no-untyped-call]
 
     def weight(self, name: str) -> _Array:
         tensor = self._tensors[name]

@@ -49,7 +49,7 @@ def _is_sound(model: Model) -> bool:
 
 def _install(model: Model, progress: Progress) -> None:
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     from afterwit.search.models.conversion import convert
 
