@@ -13,7 +13,7 @@ from afterwit.model import events
 from afterwit.model.authority import OWN_REVIEWER, Standing, may_decide
 from afterwit.model.changes import Change, Create, Rejection, Revision, Update
 from afterwit.model.errors import BadInput, NotFound, Refused
-from afterwit.model.events import CHANGE, DECISION, PURGE, Event, Header, InvalidEvent, Part
+from afterwit.model.events import CHANGE, DECISION, PURGE, Event, Header, Part
 from afterwit.model.kinds import RECORD_TYPES
 from afterwit.model.masking import mask
 from afterwit.model.progress import Progress, no_progress
@@ -33,8 +33,6 @@ from afterwit.store.queries import Queries
 from afterwit.store.standing import Standings
 
 _RECEIVE_BATCH = 2000
-# No honest log skips this many events, and a signer cannot exhaust the clock in steps this small.
-_LARGEST_CLOCK_STEP = 2**32
 
 
 class Commit(NamedTuple):
@@ -221,12 +219,16 @@ class Store(Queries):
 
     def receive(self, incoming: Iterable[Event]) -> Receipt:
         """Takes in signed events from elsewhere, in any order, forks and repeats included."""
+        from afterwit.store.sifting import sift
+
         added = known = 0
         invalid: list[Rejection] = []
         for batch in batched(incoming, _RECEIVE_BATCH):
             seen = self.log.known([event.id for event in batch])
             whole = seen - self.log.incomplete(seen)
-            valid = self._verified([event for event in batch if event.id not in whole], invalid)
+            unchecked = [event for event in batch if event.id not in whole]
+            valid, refused = sift(unchecked, self.log.clock())
+            invalid += refused
             with self.transaction():
                 new = self._take_in(valid)
             added += new
@@ -329,19 +331,6 @@ class Store(Queries):
             "role IS NOT NULL AND clock = ? AND author = ? AND time = ?",
             (header.clock, header.author, header.time),
         )
-
-    def _verified(self, batch: Sequence[Event], invalid: list[Rejection]) -> list[Event]:
-        latest_clock = self.log.clock() + _LARGEST_CLOCK_STEP
-        valid = []
-        for event in batch:
-            try:
-                events.verify(event)
-                if event.header.clock > latest_clock:
-                    raise InvalidEvent("its clock is impossibly far ahead")
-                valid.append(event)
-            except InvalidEvent as error:
-                invalid.append(Rejection(event.id, event.header.author, str(error)))
-        return valid
 
     def _take_in(self, batch: Sequence[Event]) -> int:
         batch = self._without_purged_text(batch)
