@@ -198,10 +198,11 @@ def check(lesson_id: str, source: Any, remove: bool, as_json: bool) -> None:
 
 @contextmanager
 def _stopping() -> Iterator[threading.Event]:
-    """Turns Ctrl-C and SIGTERM into an orderly stop, which leaves no scratch folder behind."""
+    """Turns Ctrl-C, a closed terminal and SIGTERM into a stop that leaves no scratch folder."""
     stop = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    numbers = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]  # nohup
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in heeded}
     try:
         yield stop
     finally:

@@ -15,7 +15,7 @@ MOST_CHECK_SECONDS = 3600
 MOST_CHECK_BYTES = 512 * 1024
 # Linux passes at most 128 KB in one argument.
 _MOST_STEP_BYTES = 100_000
-_TOOL = re.compile(r"\w[\w.+-]*", re.ASCII)
+TOOL = re.compile(r"([\w./][\w./+@-]*/)?\w[\w.+-]*")
 _IMAGE = re.compile(r"\w[\w./:@-]*", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -35,6 +35,7 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fix_files: dict[str, str] = {}
     """Laid over `files` for the fix step only."""
     tools: tuple[str, ...] = ()
+    """Programs by name, or by their path if they are in an environment that is not on PATH."""
     postgres: bool = False
     image: str = ""
     seconds: float = 60
@@ -78,8 +79,10 @@ def validate_check(check: Check) -> None:
     for name in (*check.files, *check.fix_files, *check.project_files):
         require_relative(name)
     for tool in check.tools:
-        if not _TOOL.fullmatch(tool):
+        if not TOOL.fullmatch(tool):
             raise BadInput(f"{tool!r} is no program's name. Write it like python3.", field="tools")
+        if "/" in tool and tool[0] != "/" and not check.project_files:
+            raise BadInput(f"{tool} is a path in a project. Name its files too.", field="tools")
     if check.image and not _IMAGE.fullmatch(check.image):
         raise BadInput(f"{check.image!r} is no image. Write it like python:3.12.", field="image")
     if not 0 < check.seconds <= MOST_CHECK_SECONDS:
@@ -103,11 +106,12 @@ def check_sections(check: Check) -> list[tuple[str, str]]:
 
     Characters that could hide or reorder text on a screen are spelled out.
     """
+    landmarks = " and ".join(check.project_files)
     needs = [
         *check.tools,
         *(["a throw-away PostgreSQL"] if check.postgres else []),
         *([f"the image {check.image}"] if check.image else []),
-        *(f"a copy of the project that has {path}" for path in check.project_files),
+        *([f"a copy of the project that has {landmarks}"] if landmarks else []),
         f"up to {check.seconds:g} s a step",
     ]
     sections = [

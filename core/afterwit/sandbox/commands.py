@@ -20,7 +20,7 @@ def execute(
 ) -> RunResult:
     validate_job(job)
     with ThreadPoolExecutor(1) as beside:
-        versions = beside.submit(find_versions, job, tools_behind(job.command[0]), [home])
+        versions = beside.submit(find_versions, job, tools_behind(job), [home])
         result = run_job(job, hidden=[home], on_output=on_output, stop=stop)
         return masked(result, versions.result().environment)
 
@@ -32,29 +32,38 @@ def run_and_record(
     key = command_key(job.folder or Path("/"), job.command)
     last = shelf.get(key, LastFailure)
     # Before the run: the user may well go on editing while it lasts.
-    files = snapshot_of(job, store.home.path)
+    files = _snapshot_of(job, store.home.path)
     result = execute(job, store.home.path, on_output, stop)
     earlier = store.get(last.attempt) if last else None
     purpose = Purpose(retry_of=earlier.id, run=earlier.record.run) if earlier else Purpose()
     recorded = record_run(store, job, result, purpose)
     draft = None
     if result.status is RunStatus.FAILED:
-        shelf.put(key, LastFailure(recorded.attempt, files))
+        shelf.put(key, LastFailure(recorded.attempt, files.masked()))
     elif result.passed and last:
         shelf.drop(key)
+        files = files.masked()
         if earlier and changed_files(last.snapshot, files):
-            draft = draft_between(
+            draft = _draft_between(
                 store, job, (earlier.id, last.snapshot), (recorded.attempt, files)
             )
             shelf.put(recorded.attempt, draft)
     return result, recorded, draft
 
 
-def snapshot_of(job: Job, home: Path) -> Snapshot:
+def draft_from_jobs(store: Store, failed: tuple[str, Job], passed: tuple[str, Job]) -> Draft:
+    """A lesson from two recorded runs, as (attempt id, job), that differ in their `files`."""
+    before, after = (
+        (attempt, _snapshot_of(job, store.home.path).masked()) for attempt, job in (failed, passed)
+    )
+    return _draft_between(store, passed[1], before, after)
+
+
+def _snapshot_of(job: Job, home: Path) -> Snapshot:
     return (take_snapshot(job.folder, [home]) if job.folder else Snapshot()).overlaid(job.files)
 
 
-def draft_between(
+def _draft_between(
     store: Store, job: Job, failed: tuple[str, Snapshot], passed: tuple[str, Snapshot]
 ) -> Draft:
     """Each run is given as its attempt's id and the files that it saw."""

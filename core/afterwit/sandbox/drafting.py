@@ -1,20 +1,22 @@
 """A lesson drafted from a failed run, a later pass, and the change between them."""
 
+import re
 import shlex
 from pathlib import Path
 
 from msgspec import Struct
 
-from afterwit.model.checks import Check, validate_check
+from afterwit.model.checks import TOOL, Check, validate_check
 from afterwit.model.environments import tool_name
 from afterwit.model.errors import BadInput
-from afterwit.model.masking import mask
+from afterwit.model.masking import MASK, mask
 from afterwit.model.nodes import Lesson
 from afterwit.sandbox.history import text_diff
 from afterwit.sandbox.jobs import Job
 from afterwit.sandbox.output import error_line, lasting_part
 from afterwit.sandbox.snapshots import Snapshot, changed_files
 from afterwit.sandbox.versions import tools_behind
+from afterwit.store.markdown import fenced
 
 # A project this small goes into the check whole, so that the check runs anywhere.
 _MOST_OWN_FILES = 30
@@ -41,7 +43,7 @@ def draft_lesson(job: Job, output: str, before: Snapshot, after: Snapshot) -> Le
         title=error or f"{command} fails",
         rule=f"When {command} fails with {symptom}, look at {files}.",
         cause=f"The failure went away with a change to {files}.",
-        prevention=describe_change(before, after),
+        prevention=fenced(describe_change(before, after).rstrip()),
         verification=f"{command} passes.",
         error=error,
         component=tool_name(Path(job.command[0]).name),
@@ -65,11 +67,7 @@ def check_from_change(job: Job, output: str, before: Snapshot, after: Snapshot) 
     changed = [n for n in changed_files(before, after) if _is_text_change(n, before, after)]
     if not changed:
         return None
-    stands_alone = (
-        before.is_whole
-        and len(before.texts) <= _MOST_OWN_FILES
-        and sum(map(len, before.texts.values())) <= _MOST_OWN_CHARACTERS
-    )
+    stands_alone = _fits_in_a_check(before, changed) and not _reaches_beyond_files(job)
     lasting = sorted(before.marks.keys() & after.marks.keys(), key=lambda n: (n.count("/"), n))
     landmarks = [*(name for name in lasting if name in changed), *lasting]
     stands_alone |= not landmarks
@@ -83,7 +81,11 @@ def check_from_change(job: Job, output: str, before: Snapshot, after: Snapshot) 
             "command failed",
         )
     program = job.command[0]
-    tools = (program, *tools_behind(program))
+    tools = [
+        tool
+        for tool in (*([] if "/" in program else [program]), *tools_behind(job))
+        if TOOL.fullmatch(tool) and not (stands_alone and "/" in tool and tool[0] != "/")
+    ]
     check = Check(
         files={n: text for n, text in before.texts.items() if stands_alone or n in changed},
         setup=job.setup,
@@ -91,7 +93,7 @@ def check_from_change(job: Job, output: str, before: Snapshot, after: Snapshot) 
         expected_error=expected,
         fix=_removing(removed) + command,
         fix_files={name: after.texts[name] for name in changed if name not in removed},
-        tools=tuple(dict.fromkeys(tool for tool in tools if "/" not in tool)),
+        tools=tuple(dict.fromkeys(tools)),
         postgres=job.postgres,
         image=job.image,
         seconds=min(job.limits.seconds, 3600),
@@ -102,6 +104,23 @@ def check_from_change(job: Job, output: str, before: Snapshot, after: Snapshot) 
     except BadInput:
         return None
     return check
+
+
+def _fits_in_a_check(project: Snapshot, changed: list[str]) -> bool:
+    return (
+        project.is_whole
+        and len(project.texts) <= _MOST_OWN_FILES
+        and sum(map(len, project.texts.values())) <= _MOST_OWN_CHARACTERS
+        # A masked file may no longer work, and the project has the real one.
+        and not any(MASK in text for name, text in project.texts.items() if name not in changed)
+    )
+
+
+def _reaches_beyond_files(job: Job) -> bool:
+    """Whether the command needs the project's history, or its place on this machine."""
+    command = " ".join(job.command)
+    names_folder = job.folder is not None and str(job.folder.resolve()) in command
+    return names_folder or bool(re.search(r"\bgit\b|\.\./", command))
 
 
 def _is_text_change(name: str, before: Snapshot, after: Snapshot) -> bool:

@@ -58,6 +58,9 @@ def clean_environment(job: Job, private: PurePath) -> dict[str, str]:
         "TERM": "dumb",
         "PYTHONUNBUFFERED": "1",
     }
+    if job.folder:
+        # Git refuses to commit without an address, and the user's settings are out of sight.
+        variables["EMAIL"] = "sandbox@localhost"
     if job.postgres:
         variables |= {"PGHOST": str(private / "pg"), "PGUSER": "postgres", "PGDATABASE": "postgres"}
     return variables

@@ -13,6 +13,7 @@ _SIGNS = tuple(
     re.compile(sign)
     for sign in (
         r"^(E\s+)?[\w.$]+(Error|Exception)\b\s*(:|$)",
+        r"^FAILED \S+ - assert\b",  # pytest, where a bare assert has no message
         r"\w(Error|Exception)\b\s*(:|$)",
         r"(?i)\b(error|fatal|panic(ked)?)\b[^:]{0,40}:",
         r"^E\s+\S",
@@ -20,8 +21,8 @@ _SIGNS = tuple(
         r"\w",
     )
 )
-# What differs from run to run: paths, and anything with a digit in it.
-_CHANGEABLE = re.compile(r"\S*[/\\\d]\S*|\[masked\]")
+# What differs from run to run: absolute paths, and anything with a digit in it.
+_CHANGEABLE = re.compile(r"(?<!\S)\S*(?:(?<![\w-])/|[\\\d])\S*|\[masked\]")
 
 
 def excerpt(output: str) -> str:
@@ -36,7 +37,7 @@ def excerpt(output: str) -> str:
 def error_line(output: str) -> str:
     lines = [line.strip()[:_LONGEST_LINE] for line in reversed(excerpt(output).splitlines())]
     found = next((line for sign in _SIGNS for line in lines if sign.search(line)), "")
-    return re.sub(r"^E\s+", "", found)  # pytest's margin
+    return re.sub(r"^(E|FAILED)\s+(?=\S)", "", found)  # pytest's margin
 
 
 def lasting_part(line: str) -> str:

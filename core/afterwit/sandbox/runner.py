@@ -11,6 +11,7 @@ from pathlib import Path
 from afterwit.model.errors import BadInput, Failed
 from afterwit.sandbox.backends import backend_for
 from afterwit.sandbox.backends.base import Launch, complaint
+from afterwit.sandbox.blind_spots import explain_blind_spots
 from afterwit.sandbox.capture import Capture
 from afterwit.sandbox.jobs import Job, OnOutput, RunResult, RunStatus
 from afterwit.sandbox.launcher import command_started
@@ -61,12 +62,15 @@ def run_job(
         code = process.returncode if process.returncode >= 0 else 128 - process.returncode
         if status is None and backend.runs_images and code == _KILLED:
             status = RunStatus.MEMORY_LIMIT  # The engine enforces that one, and kills for no other.
+        output = capture.text("stdout", "stderr")
+        if code:
+            scratch.notes += explain_blind_spots(job.command, scratch, output)
         return RunResult(
             status=status or _final_status(code, capture, watchdog, scratch),
             exit_code=code,
             stdout=capture.text("stdout"),
             stderr=capture.text("stderr"),
-            output=capture.text("stdout", "stderr"),
+            output=output,
             seconds=seconds,
             isolation=backend.name,
             notes=tuple(scratch.notes),

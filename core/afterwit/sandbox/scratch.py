@@ -31,6 +31,7 @@ class Scratch:
         self.source: Path | None = None
         # Paths relative to `source` that are too large to copy. The back end makes them appear.
         self.lent: list[Path] = []
+        self.links: list[Path] = []
         self.copied_bytes = 0
         # All that the run may fill, and that goes when it ends.
         self.folders = [root]
@@ -118,6 +119,7 @@ def _copy_file(entry: os.DirEntry[str], relative: Path, scratch: Scratch, may_le
     try:
         if entry.is_symlink():
             target.symlink_to(Path(entry.path).readlink())
+            scratch.links.append(relative)
         elif not entry.is_file():
             return  # A socket or pipe would be a way out of the sandbox.
         elif may_lend and entry.stat().st_size > _MOST_BYTES:

@@ -86,11 +86,7 @@ class Runs:
 
     def draft(self, failed: tuple[str, Job], passed: tuple[str, Job]) -> Draft:
         """A lesson from two recorded runs, as (attempt id, job), that differ in their `files`."""
-        before, after = (
-            (attempt, commands.snapshot_of(job, self._store.home.path))
-            for attempt, job in (failed, passed)
-        )
-        return commands.draft_between(self._store, passed[1], before, after)
+        return commands.draft_from_jobs(self._store, failed, passed)
 
     def waiting_draft(self, attempt_id: str) -> Draft | None:
         """The draft that `run` offered with this attempt, until it is saved."""

@@ -2,10 +2,10 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatch
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,44 +18,45 @@ from afterwit.sandbox.scratch import is_off_limits, is_tool_folder, with_home
 _MOST_FILES = 5000
 _LARGEST_TEXT = 128 * 1024
 _MOST_TEXT = 1024 * 1024
-_CREDENTIAL_FILES = (".env", ".env.*", "*.env", "*.pem", "*.key", "id_*", ".*rc", ".pgpass")
+_CREDENTIAL_FILE = re.compile(r".*\.(env|pem|key)|\.env\..*|\..*rc|\.pgpass|id_[^.]*")
 
 
 class Snapshot(Struct, frozen=True):
     # Every file, with a mark that changes when it does.
     marks: dict[str, str] = {}
-    # The masked content of text files, as far as there is room: the latest edited come first.
+    # The content of text files, as far as there is room: the latest edited come first.
     texts: dict[str, str] = {}
     # Whether `texts` holds all that a command could need from the folder.
     is_whole: bool = True
 
     def overlaid(self, files: Mapping[str, str | None]) -> "Snapshot":
         """As a job with these files saw the folder."""
-        written = {name: mask(text) for name, text in files.items() if text is not None}
+        written = {name: text for name, text in files.items() if text is not None}
         marks = {name: mark for name, mark in self.marks.items() if name not in files}
         texts = {name: text for name, text in self.texts.items() if name not in files}
         marks |= {name: f"{self.marks.get(name, False)} overlaid" for name in written}
         return Snapshot(marks, texts | written, self.is_whole)
 
+    def masked(self) -> "Snapshot":
+        """Fit to be kept. Masking is slow, and most runs have no use for their snapshot."""
+        texts = {name: mask(text) for name, text in self.texts.items()}
+        return Snapshot(self.marks, texts, self.is_whole)
+
 
 def project_files(folder: Path, hidden: Sequence[Path] = ()) -> list[str]:
     """The user's own regular files, by relative path: no .git, caches or installed packages."""
-    return _survey(folder, hidden)[0]
+    return list(_survey(folder, hidden)[0])
 
 
 def take_snapshot(folder: Path, hidden: Sequence[Path] = ()) -> Snapshot:
-    names, is_whole = _survey(folder, hidden)
-    found = {}
-    for name in names:
-        with suppress(OSError):
-            found[name] = (folder / name).stat()
+    found, is_whole = _survey(folder, hidden)
     marks, texts, room = {}, {}, _MOST_TEXT
     for name, status in sorted(found.items(), key=lambda item: -item[1].st_mtime_ns):
         runnable = bool(status.st_mode & stat.S_IXUSR)
         marks[name] = f"{runnable} {status.st_size} {status.st_mtime_ns}"
         if status.st_size <= min(room, _LARGEST_TEXT) and (text := _text(folder, name)) is not None:
             room -= status.st_size
-            texts[name] = mask(text)
+            texts[name] = text
     return Snapshot(marks, texts, is_whole and len(texts) == len(marks))
 
 
@@ -74,11 +75,11 @@ def command_key(folder: Path, command: Sequence[str]) -> str:
     return hashlib.sha256(os.fsencode(words)).hexdigest()[:32]
 
 
-def _survey(folder: Path, hidden: Sequence[Path]) -> tuple[list[str], bool]:
+def _survey(folder: Path, hidden: Sequence[Path]) -> tuple[dict[str, os.stat_result], bool]:
     root, hidden = folder.resolve(), with_home(hidden)
     if is_off_limits(root, hidden):
-        return [], True
-    names: list[str] = []
+        return {}, True
+    found: dict[str, os.stat_result] = {}
     is_whole = True
     for parent, folders, files in root.walk():
         entered = [
@@ -86,28 +87,30 @@ def _survey(folder: Path, hidden: Sequence[Path]) -> tuple[list[str], bool]:
         ]
         # History and caches seldom matter to a command; installed packages do.
         is_whole &= all(n.endswith(("git", "cache", "cache__")) for n in {*folders} - {*entered})
+        is_whole &= bool(files or folders) or parent == root  # Text cannot hold an empty folder.
         folders[:] = sorted(entered)
-        for path in (parent / name for name in sorted(files)):
-            if _is_plain_file(path, name := path.relative_to(root).as_posix()):
-                names.append(name)
+        place = parent.parts[len(root.parts) :]
+        for name in ("/".join((*place, file)) for file in sorted(files)):
+            if len(found) == _MOST_FILES:
+                return found, False
+            if status := _plain_file(root, name):
+                found[name] = status
             else:
                 is_whole = False
-        if len(names) > _MOST_FILES:
-            return names[:_MOST_FILES], False
-    return names, is_whole
+    return found, is_whole
 
 
-def _is_plain_file(path: Path, name: str) -> bool:
-    try:
+def _plain_file(root: Path, name: str) -> os.stat_result | None:
+    with suppress(OSError, UnicodeError, BadInput):
         name.encode()
         require_relative(name)
-        return stat.S_ISREG(path.lstat().st_mode)
-    except (OSError, UnicodeError, BadInput):
-        return False
+        if stat.S_ISREG((status := os.lstat(f"{root}/{name}")).st_mode):
+            return status
+    return None
 
 
 def _text(folder: Path, name: str) -> str | None:
-    if any(fnmatch(name.rpartition("/")[2], pattern) for pattern in _CREDENTIAL_FILES):
+    if _CREDENTIAL_FILE.fullmatch(name.rpartition("/")[2]):
         return None
     try:
         text = (folder / name).read_bytes().decode()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -56,18 +57,40 @@ def find_toolchains(
     if folder:
         wanted += [folder / ".venv" / "bin", folder / "venv" / "bin"]
     variables: dict[str, str] = {}
-    folders = [
+    program = _program_on_path(command[0], on_path)
+    wanted += [path.resolve().parent for path in program]
+    roots = [
         root
         for programs in dict.fromkeys(wanted)
         for root in _installations(Path(os.path.normpath(programs)), variables)
+    ]
+    # One in a folder of odds and ends, such as ~/.local/bin, is shown without its neighbours.
+    alone = [path for path in program if not _is_inside(path, roots)]
+    folders = [
+        root
+        for root in (*roots, *alone, *_user_packages(variables))
         if os.path.exists(root)  # noqa: PTH110 - Path.exists raises on another user's folder
         and not _is_inside(root, SYSTEM_FOLDERS)
         and not any(secret.is_relative_to(root.resolve()) for secret in hidden)
     ]
     visible = (*SYSTEM_FOLDERS, *folders, *([folder] if folder else []))
-    search_path = [path for path in on_path if _is_inside(path, visible)]
+    search_path = [p for p in on_path if _is_inside(p, visible) or p / command[0] in alone]
     search_path += [Path("/usr/bin"), Path("/bin"), *_postgres_folders()]
     return Toolchains(tuple(sorted(set(folders))), tuple(dict.fromkeys(search_path)), variables)
+
+
+def _program_on_path(name: str, on_path: Sequence[Path]) -> list[Path]:
+    found = os.sep not in name and shutil.which(name, path=os.pathsep.join(map(str, on_path)))
+    return [Path(found)] if found else []
+
+
+def _user_packages(variables: dict[str, str]) -> list[Path]:
+    """What `pip install --user` installed."""
+    base = Path.home() / ".local"
+    packages = list(base.glob("lib/python3*/site-packages"))
+    if packages:
+        variables["PYTHONUSERBASE"] = str(base)
+    return packages
 
 
 def _installations(programs: Path, variables: dict[str, str]) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from afterwit.model.checks import Check, Verdict, shows_expected_error, validate_check
 from afterwit.model.errors import AfterwitError
-from afterwit.model.masking import mask
+from afterwit.model.masking import MASK, mask
 from afterwit.sandbox.jobs import Job, Limits, OnOutput, RunResult, RunStatus
 from afterwit.sandbox.output import error_line
 from afterwit.sandbox.runner import run_job
@@ -73,10 +73,13 @@ def _run(check: Check, options: RunOptions, hidden: Sequence[Path]) -> Trial:
         if options.folder is None or not (options.folder / name).exists():
             return Trial("skipped", f"It needs its project. Run it in the folder that has {name}.")
 
+    # The sandbox shows the environments of the programs that a command line names by their path.
+    paths = [tool for tool in check.tools if "/" in tool]
+
     def job(script: str, files: dict[str, str]) -> Job:
         return Job(
-            # With the newline it is never a path, whose toolchain the sandbox would then show.
-            command=("/bin/sh", "-ec", f"{script}\n"),
+            # With the newline the script itself is never taken for such a path.
+            command=("/bin/sh", "-ec", f"{script}\n", "/bin/sh", *paths),
             folder=options.folder if check.project_files else None,
             files=dict(files),
             setup=check.setup,
@@ -102,7 +105,7 @@ def _run(check: Check, options: RunOptions, hidden: Sequence[Path]) -> Trial:
         return STOPPED
     if doubt := _why_not_reproduced(check, reproduce):
         return Trial("inconclusive", doubt, reproduce)
-    return _judge_fix(reproduce, step("fix", job(check.fix, check.files | check.fix_files)))
+    return _judge_fix(check, reproduce, step("fix", job(check.fix, check.files | check.fix_files)))
 
 
 def _what_to_install(missing: Sequence[str]) -> str:
@@ -122,11 +125,19 @@ def _why_not_reproduced(check: Check, result: RunResult) -> str:
     return ""
 
 
-def _judge_fix(reproduce: RunResult, fix: RunResult) -> Trial:
+def _judge_fix(check: Check, reproduce: RunResult, fix: RunResult) -> Trial:
     if fix.status is RunStatus.STOPPED:
         return STOPPED
     if fix.passed:
         return Trial("verified", "The failure happened, and the fix held.", reproduce, fix)
+    if fix.status is RunStatus.FAILED and _lost_a_secret(check):
+        doubt = f"The fix failed, perhaps because a secret in the check became {MASK}. Edit it."
+        return Trial("inconclusive", doubt, reproduce, fix)
     if fix.status is RunStatus.FAILED:
         return Trial("contradicted", f"The fix failed. {error_line(fix.output)}", reproduce, fix)
     return Trial("inconclusive", f"The fix step {fix.status.label}.", reproduce, fix)
+
+
+def _lost_a_secret(check: Check) -> bool:
+    texts = (check.setup, check.fix, *(check.files | check.fix_files).values())
+    return any(MASK in text for text in texts)

@@ -1,5 +1,6 @@
 """Finds out which system and tool versions a job gets, by asking inside the sandbox."""
 
+import os
 import platform
 import re
 from collections.abc import Sequence
@@ -43,9 +44,13 @@ class Versions(Struct, frozen=True):
     missing: tuple[str, ...]
 
 
-def tools_behind(program: str) -> tuple[str, ...]:
+def tools_behind(job: Job) -> tuple[str, ...]:
     """What to ask for its version. Any other program might do its work instead of answering."""
-    name = Path(program).name
+    program = job.command[0]
+    place, slash, name = program.rpartition("/")
+    settings = Path(job.folder or "", place, "..", "pyvenv.cfg")
+    if slash and tool_name(name) != "python" and os.path.lexists(settings):
+        return (f"{place}/python",)
     tool = name if tool_name(name) == "python" else _TOOL_BEHIND.get(name)
     return () if tool is None else (program if tool == name else tool,)
 
@@ -56,8 +61,8 @@ def find_versions(job: Job, tools: Sequence[str], hidden: Sequence[Path]) -> Ver
     tools = list(dict.fromkeys([*tools, *(_POSTGRES if job.postgres else ())]))
     if not tools:
         return Versions(environment, ())
-    folder = job.folder or Path()
-    programs = [str((folder / tool).absolute()) if "/" in tool else tool for tool in tools]
+    folder = (job.folder or Path()).resolve()
+    programs = [os.path.normpath(folder / tool) if "/" in tool else tool for tool in tools]
     question = Job(
         command=("/bin/sh", "-c", _ASK, "versions", *programs),
         files=_pins(job.folder),

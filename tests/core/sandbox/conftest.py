@@ -21,7 +21,9 @@ class Machine:
 
     def run(self, script, limits=None, **fields):
         limits = Limits(**{"seconds": 50} | (limits or {}))
-        job = Job(command=("sh", "-c", script), limits=limits, **{"folder": self.project} | fields)
+        job = Job(
+            limits=limits, **{"command": ("sh", "-c", script), "folder": self.project} | fields
+        )
         if not self._as_nobody:
             return run_job(job)
         for path in (self.root, *self.root.rglob("*")):

@@ -142,6 +142,24 @@ def test_editable_installs_are_shown_without_the_rest_of_their_projects(memory, 
     assert (result.passed, result.stdout) == (True, "imported\n['library']\n")
 
 
+def test_program_in_the_home_folder_runs_without_showing_its_neighbours(machine, monkeypatch):
+    programs = machine.home / ".local" / "bin"
+    packages = machine.home / ".local/lib/python3.12/site-packages"
+    installed = machine.home / "pipx" / "tool"
+    for folder in (programs, packages, installed / "bin"):
+        folder.mkdir(parents=True)
+    (installed / "pyvenv.cfg").write_text("settings\n")
+    (installed / "bin" / "tool").write_text(
+        f"#!/bin/sh\ncat {installed}/pyvenv.cfg; ls {programs}; ls $PYTHONUSERBASE/lib"
+    )
+    (installed / "bin" / "tool").chmod(0o755)
+    (programs / "tool").symlink_to(installed / "bin" / "tool")
+    (programs / "deploy").touch(0o755)
+    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
+    assert machine.run("", command=("tool",)).output == "settings\ntool\npython3.12\n"
+    assert not machine.run(f"ls {programs}").passed
+
+
 def test_recorded_version_is_that_of_the_python_on_path(memory, project, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.defpath}")
     result = memory.runs.execute(Job(command=("python", "-V"), folder=project))

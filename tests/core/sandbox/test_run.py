@@ -1,10 +1,14 @@
 import signal
 import subprocess
+import sys
+import venv
 
 import pytest
 
 from afterwit import Refused
-from afterwit.api.runs import Job, Purpose, RunOptions
+from afterwit.api.runs import Job, RunOptions
+from afterwit.sandbox.commands import draft_from_jobs
+from afterwit.sandbox.ledger import Purpose, record_run
 from afterwit.sandbox.output import error_line, lasting_part
 from tests.support.checks import LONG_WAIT
 from tests.support.command_line import SCRIPT
@@ -37,11 +41,32 @@ def test_missing_program_is_a_failure_that_says_so(cli, project):
     assert "not found" in cli("run", "--", "no-such-program", cwd=project, status=1).stderr
 
 
-def test_interrupt_stops_the_command_and_is_recorded(memory, project):
+def test_failure_that_the_sandbox_caused_says_so(memory, project):
+    (project.parent / "beside.txt").touch()
+    (project.parent / ".git").mkdir()
+    (project / "link").symlink_to("../beside.txt")
+    (project / "loop").symlink_to("loop")
+
+    def notes(*command):
+        return " ".join(memory.runs.run(Job(command=command, folder=project)).result.notes)
+
+    assert "show it: link." in notes("sh", "-c", "cat link loop")
+    assert "show it: ../beside.txt." in notes("cat", "../beside.txt")
+    assert "git repository is outside" in notes("git", "status")
+    assert notes("cat", "linked", "../nowhere") == ""
+
+
+def test_git_can_commit_in_the_copy(memory, project):
+    script = "git init -q && git commit -q --allow-empty -m Work"
+    assert memory.runs.run(Job(command=("sh", "-c", script), folder=project)).result.passed
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP], ids=lambda each: each.name)
+def test_interrupt_stops_the_command_and_is_recorded(memory, project, number):
     command = [SCRIPT, "run", "--", "sh", "-c", f"echo up; {LONG_WAIT}"]
     with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as running:
         assert running.stdout.readline() == b"up\n"
-        running.send_signal(signal.SIGINT)
+        running.send_signal(number)
     assert running.returncode == 1
     assert memory.runs.history()[0].status == "stopped"
     assert memory.status().failures == 0
@@ -78,6 +103,7 @@ def test_pass_after_failure_offers_a_lesson_whose_check_runs_anywhere(cli, proje
         "proposed",
         "verified",
     )
+    assert shown["prevention"].startswith("```\n--- a/app.sh")
     assert "is not a number" in shown["evidence"][0]["failure"]["error"]
     [result] = cli.json("verify", lesson_id, "--json", cwd=tmp_path)["results"]
     assert result["verdict"] == "verified"
@@ -99,6 +125,59 @@ def test_drafted_check_replays_added_and_removed_files(memory, project, extra_fi
     assert bool(lesson.record.check.project_files) == bool(extra_files)
     [result] = memory.runs.verify([lesson.id], RunOptions(folder=project))
     assert result.verdict == "verified"
+
+
+def verify_draft(memory, project, draft):
+    lesson = memory.runs.save_draft(draft)
+    return memory.runs.verify([lesson.id], RunOptions(folder=project))[0].trial
+
+
+@pytest.mark.parametrize("place", [".venv", "../tools", "{root}/tools"])
+def test_drafted_check_uses_the_environment_that_the_command_named(memory, project, place):
+    place = place.format(root=project.parent)
+    venv.create(project / place, symlinks=True)
+    program = project / place / "bin" / "pytest"
+    program.write_text(f"#!{program.parent.resolve()}/python\nexec(open('app.py').read())")
+    program.chmod(0o755)
+    script = project / "app.py"
+    script.write_text("raise KeyError('port')")
+    report = fail_then_pass(
+        memory, project, lambda: script.write_text(""), (f"{place}/bin/pytest",)
+    )
+    trial = verify_draft(memory, project, report.draft)
+    assert trial.verdict == "verified", trial.reason
+    version = ".".join(map(str, sys.version_info[:3]))
+    assert report.result.environment["python"] == trial.fix.environment["python"] == version
+
+
+@pytest.mark.parametrize(
+    ("setup", "command"),
+    [
+        ("mkdir empty", "cd empty"),
+        ("git init -q", "git status"),
+        ("echo PASSWORD=letmein >login", "grep letmein login"),
+        ("touch data", "cat {project}/data"),
+    ],
+    ids=["empty folder", "history", "masked file", "absolute path"],
+)
+def test_drafted_check_keeps_to_the_project_when_text_is_not_enough(
+    memory, project, setup, command
+):
+    subprocess.run(["sh", "-c", setup], cwd=project, check=True)
+    script = project / "app.sh"
+    script.write_text(BROKEN)
+    command = ("sh", "-c", f"({command.format(project=project)}) && sh app.sh")
+    draft = fail_then_pass(memory, project, lambda: script.write_text("true"), command).draft
+    assert verify_draft(memory, project, draft).verdict == "verified"
+
+
+def test_fix_that_lost_a_secret_to_masking_contradicts_nothing(memory, project):
+    script = project / "app.sh"
+    script.write_text(BROKEN)
+    mended = 'PASSWORD=letmein\ntest "$PASSWORD" = letmein'
+    draft = fail_then_pass(memory, project, lambda: script.write_text(mended)).draft
+    trial = verify_draft(memory, project, draft)
+    assert (trial.verdict, "[masked]" in trial.reason) == ("inconclusive", True)
 
 
 def test_pass_without_a_change_offers_nothing(memory, project, tmp_path):
@@ -136,14 +215,14 @@ def test_purge_drops_waiting_drafts(memory, store, project):
     assert memory.runs.waiting_draft(report.recorded.attempt) is None
 
 
-def test_two_runs_on_overlaid_files_give_one_verified_lesson(memory, project):
+def test_two_runs_on_overlaid_files_give_one_verified_lesson(memory, store, project):
     (project / "app.sh").write_text("exit 9")
     runs, tries = memory.runs, []
     for text in (BROKEN, "true"):
         job = Job(command=("sh", "app.sh"), folder=project, files={"app.sh": text})
-        recorded = runs.record(job, runs.execute(job), Purpose(task="Start it", agent="A tool"))
+        recorded = record_run(store, job, runs.execute(job), Purpose(task="Start it", agent="A"))
         tries.append((recorded.attempt, job))
-    draft = runs.draft(*tries)
+    draft = draft_from_jobs(store, *tries)
     lesson = runs.save_draft(draft, title="Ports are numbers")
     assert memory.show(lesson.id).assessment.tier == "verified"
     assert runs.verify([lesson.id])[0].verdict == "verified"
@@ -159,6 +238,11 @@ def test_two_runs_on_overlaid_files_give_one_verified_lesson(memory, project):
     [
         ("Traceback:\n  File 'a.py', line 2\nKeyError: 'id'\n", "KeyError: 'id'"),
         ("E   ValueError: bad size 12\nFAILED t.py - ValueError: b...\n", "ValueError: bad size"),
+        (
+            "t/a.py:3: AssertionError\nFAILED t/a.py::test_sum - assert 4 == 3",
+            "t/a.py::test_sum - assert",
+        ),
+        ("OSError: no room for the file '/tmp/tmpab_c/x'", "OSError: no room for the file"),
         (
             "m.c:3:5: error: unknown type name\nmake: *** [all] Error 1\n",
             "error: unknown type name",
