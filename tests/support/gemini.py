@@ -61,6 +61,8 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         if not route:
             self.fail(404, "No such method.")
+        elif route[1].endswith("-latest") and not self.path.startswith("/v1beta/"):
+            self.fail(404, "No such model in this version.")
         elif self.headers["x-goog-api-key"] != KEY:
             self.fail(400, "API key not valid. Please pass a valid API key.", "API_KEY_INVALID")
         else:

@@ -1,10 +1,11 @@
 """Solve, the mentor and drafts: the types of `Memory.assistant`."""
 
 from afterwit.assist.drafts import Draft
-from afterwit.assist.gemini.gateway import DEFAULT_MODEL, Gemini, GeminiSettings, GeminiStatus
+from afterwit.assist.gemini.gateway import GeminiStatus
 from afterwit.assist.gemini.sent import SentRequest
-from afterwit.assist.mentor.citations import link_citations, worth_listing
-from afterwit.assist.mentor.observations import Advice, Encounter, Observation, Source
+from afterwit.assist.gemini.settings import Gemini, GeminiSettings
+from afterwit.assist.mentor.citations import Source
+from afterwit.assist.mentor.observations import Advice, Encounter, Observation
 from afterwit.assist.mentor.reflection import Reflection
 from afterwit.assist.mentor.service import Mentor
 from afterwit.assist.service import Assistant
@@ -12,7 +13,6 @@ from afterwit.assist.solve.change import FileChange
 from afterwit.assist.solve.plan import SolveRequest, SolveResult, SolveStep
 
 __all__ = [
-    "DEFAULT_MODEL",
     "Advice",
     "Assistant",
     "Draft",
@@ -29,6 +29,4 @@ __all__ = [
     "SolveResult",
     "SolveStep",
     "Source",
-    "link_citations",
-    "worth_listing",
 ]

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from afterwit.assist.briefing import describe_lesson
-from afterwit.assist.gemini.gateway import Gemini
+from afterwit.assist.gemini.gateway import Gateway
 from afterwit.assist.gemini.messages import Message, Request
 from afterwit.assist.gemini.schemas import parse, schema_of
 from afterwit.assist.prompts import instructions, quote, shorten
@@ -42,7 +42,7 @@ class Draft(_Wording, frozen=True, kw_only=True):
 
 
 def draft_rule(
-    store: Store, gemini: Gemini, lesson_ids: Sequence[str], progress: Progress
+    store: Store, gemini: Gateway, lesson_ids: Sequence[str], progress: Progress
 ) -> Draft:
     lessons = {each.id: each for each in (store.resolve(key, Lesson) for key in lesson_ids)}
     if not 2 <= len(lessons) <= _MOST_MEMBERS:
@@ -54,7 +54,7 @@ def draft_rule(
     return draft
 
 
-def draft_lesson(gemini: Gemini, text: str, progress: Progress) -> Draft:
+def draft_lesson(gemini: Gateway, text: str, progress: Progress) -> Draft:
     document = _document(text)
     draft = _ask(gemini, "draft-lesson", quote(document), progress)
     if not (draft.rule or draft.cause or draft.title):
@@ -97,7 +97,7 @@ def _document(text: str) -> str:
     return document
 
 
-def _ask(gemini: Gemini, purpose: str, material: str, progress: Progress) -> Draft:
+def _ask(gemini: Gateway, purpose: str, material: str, progress: Progress) -> Draft:
     request = Request(
         purpose=purpose,
         system=instructions(purpose),

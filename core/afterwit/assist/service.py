@@ -6,7 +6,10 @@ from msgspec.structs import replace
 
 from afterwit.assist import drafts
 from afterwit.assist.drafts import Draft
-from afterwit.assist.gemini.gateway import Gemini, GeminiStatus
+from afterwit.assist.gemini.gateway import Gateway, GeminiStatus
+from afterwit.assist.gemini.sent import SentLog
+from afterwit.assist.gemini.settings import Gemini
+from afterwit.assist.mentor.bank import Bank
 from afterwit.assist.mentor.service import Mentor
 from afterwit.assist.solve.bench import Watchers
 from afterwit.assist.solve.change import write_change
@@ -22,15 +25,17 @@ from afterwit.store.store import Store
 
 class Assistant:
     def __init__(self, store: Store, finder: Finder, runs: Runs) -> None:
-        self.gemini = Gemini(store)
-        self.mentor = Mentor(store, finder, self.gemini)
+        self._sent, self._bank = SentLog(store.home), Bank(store.home)
+        self._gateway = Gateway(store, self._sent)
+        self.gemini = Gemini(store, self._sent)
+        self.mentor = Mentor(store, finder, self._gateway, self._bank, self._sent)
         self._store = store
         self._finder = finder
         self._runs = runs
 
     def status(self) -> GeminiStatus:
         """Whether Gemini can be asked, and if not, why. It sends nothing."""
-        return self.gemini.status()
+        return self._gateway.status()
 
     def solve(
         self,
@@ -45,10 +50,10 @@ class Assistant:
         Each attempt is recorded as it ends, so an error or a cancellation loses none.
         """
         validate_request(request)
-        self.gemini.require_ready()
+        self._gateway.require_ready()
         request = replace(request, folder=request.folder.resolve())
         watchers = Watchers(progress, on_step, on_output)
-        return Solve(self._store, self._finder, self._runs, self.gemini, request, watchers).run()
+        return Solve(self._store, self._finder, self._runs, self._gateway, request, watchers).run()
 
     def accept(self, result: SolveResult) -> list[str]:
         """Writes the change that passed to the folder, and returns the paths."""
@@ -59,16 +64,16 @@ class Assistant:
 
     def draft_rule(self, lesson_ids: Sequence[str], progress: Progress = no_progress) -> Draft:
         """One rule for lessons that share a cause. It stores nothing."""
-        return drafts.draft_rule(self._store, self.gemini, lesson_ids, progress)
+        return drafts.draft_rule(self._store, self._gateway, lesson_ids, progress)
 
     def draft_lesson(self, text: str, progress: Progress = no_progress) -> Draft:
         """A lesson from a log or a post-mortem. It stores nothing."""
-        return drafts.draft_lesson(self.gemini, text, progress)
+        return drafts.draft_lesson(self._gateway, text, progress)
 
     def save_draft(self, draft: Draft, text: str) -> str:
         """Stores a proposed lesson whose evidence is the text, and returns its id."""
         return drafts.save_drafted_lesson(self._store, draft, text)
 
     def close(self) -> None:
-        self.mentor.close()
-        self.gemini.close()
+        self._bank.database.close()
+        self._sent.database.close()

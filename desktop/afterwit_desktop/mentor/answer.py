@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from afterwit.api.assist import Source, link_citations, worth_listing
+from afterwit.api.assist import Advice, Reflection, Source
 from afterwit_desktop.links import kind_of
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button
@@ -50,10 +50,10 @@ class AnswerView(QWidget):
         self._sources = column()
         self.setLayout(column(self._text, self._sources, spacing=4))
 
-    def show_text(self, text: str, sources: Sequence[Source]) -> None:
-        self._text.set_markdown(link_citations(text, sources))
+    def show_answer(self, answer: Advice | Reflection) -> None:
+        text, listed = answer.text, answer.cited
+        self._text.set_markdown(answer.markdown)
         self._text.setVisible(bool(text))
-        listed = worth_listing(text, sources)
         if (bool(text), listed) == self._listed:
             return
         self._listed = (bool(text), listed)

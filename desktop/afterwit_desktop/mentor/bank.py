@@ -106,7 +106,7 @@ class BankView(View):
         note = ElidedLabel(advice.note, "caption")
         when = Label(ago(advice.at), "caption")
         card = Card(row(result_badge(advice), note, when, grow=note), answer)
-        answer.show_text(advice.text, advice.sources)
+        answer.show_answer(advice)
         return card
 
     def _propose(self, observation: Observation) -> None:

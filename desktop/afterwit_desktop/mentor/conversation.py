@@ -163,7 +163,7 @@ class _Turn(QWidget):
             return
         self._shown = (advice, is_final)
         self._notice.say(advice.notice, "warning")
-        self._answer.show_text(advice.text, advice.sources)
+        self._answer.show_answer(advice)
         self._trouble.say(advice.caveat, "warning")
         clear(self._footer)
         if advice.ending == "offline":

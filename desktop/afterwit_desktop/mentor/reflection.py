@@ -109,7 +109,7 @@ class ReflectionView(View):
             reflection.error or reflection.note, "danger" if reflection.error else "neutral"
         )
         self._answer.setVisible(bool(reflection.text))
-        self._answer.show_text(reflection.text, reflection.sources)
+        self._answer.show_answer(reflection)
 
 
 def _counts(title: str, counts: Mapping[str, int]) -> Card:

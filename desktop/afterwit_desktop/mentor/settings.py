@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit
 
-from afterwit.api.assist import DEFAULT_MODEL, Gemini, GeminiStatus, SentRequest
+from afterwit.api.assist import Gemini, GeminiSettings, GeminiStatus, SentRequest
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.code import CodeView
@@ -16,6 +16,7 @@ from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import Banner
 from afterwit_desktop.widgets.wording import ago
 
+_DEFAULT_MODEL = GeminiSettings().model
 _KEY_STATES = {
     "environment": "Gemini is ready, with the key in GEMINI_API_KEY.",
     "saved": "Gemini is ready, with your saved key.",
@@ -31,7 +32,7 @@ class GeminiSettingsPage(View):
         self._key.setEchoMode(QLineEdit.EchoMode.Password)
         self._key.editingFinished.connect(self._save_key)
         self._forget = Button("Forget key", partial(self._change, Gemini.forget_key))
-        self._model = TextField("Model", DEFAULT_MODEL)
+        self._model = TextField("Model", _DEFAULT_MODEL)
         self._model.editingFinished.connect(self._save_model)
         key = boxed(row(self._key, Button("Save key", self._save_key), self._forget))
         sent = Button("See what was sent", partial(show_sent, session), icon="eye")
@@ -64,7 +65,7 @@ class GeminiSettingsPage(View):
         self._forget.setVisible(status.key_source == "saved")
         if not self._model.isModified():
             model = status.settings.model
-            self._model.setText("" if model == DEFAULT_MODEL else model)
+            self._model.setText("" if model == _DEFAULT_MODEL else model)
 
     def _save_key(self) -> None:
         if key := self._key.text():

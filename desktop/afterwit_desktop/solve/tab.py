@@ -158,7 +158,7 @@ class SolveTab(QWidget):
 
     def _written(self, paths: list[str]) -> None:
         self._accept.hide()
-        self._banner.say(f"Wrote {', '.join(paths)}.", "success")
+        self._banner.say(f"Changed {', '.join(paths)}.", "success")
 
     def _open_lesson(self) -> None:
         if self._result:

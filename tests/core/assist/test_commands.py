@@ -16,6 +16,12 @@ def test_solve_shows_the_diff_and_writes_only_when_told(cli, gemini, folder):
     assert read_files(folder)["cart.py"] == MENDED
 
 
+def test_patch_with_no_place_is_refused_before_tokens_are_spent(cli, gemini, folder):
+    cart(folder)
+    cli("solve", "--patch", "nowhere/fix.patch", *SOLVE, cwd=folder, status=2)
+    assert not gemini.requests
+
+
 def test_solve_without_a_pass_exits_with_1(cli, gemini, folder):
     cart(folder)
     gemini.reply_change({"cart.py": STILL_BROKEN})

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from afterwit import BadInput, Cancelled, Failed, Refused
-from afterwit.api.assist import DEFAULT_MODEL
+from afterwit.api.assist import GeminiSettings
 from tests.support.cases import case
 from tests.support.falkor import Server
 from tests.support.gemini import KEY
@@ -56,6 +56,12 @@ def test_passing_fault_is_retried(assistant, gemini, status):
     assert len(gemini.requests) == 2
 
 
+def test_default_model_is_an_alias_and_is_asked_where_aliases_exist(assistant, gemini):
+    gemini.reply_json(WORDING)
+    assistant.draft_lesson(LOG)
+    assert gemini.requests[0].model == "gemini-flash-latest"
+
+
 def test_bad_key_is_named_and_never_shown(assistant, gemini, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "not-the-right-key")
     with pytest.raises(Failed, match="rejected the API key") as raised:
@@ -81,7 +87,7 @@ def test_unreachable_proxy_is_named(impatient, gemini, monkeypatch):
 def test_mangled_base_url_is_refused_and_not_ignored(assistant, gemini, monkeypatch):
     monkeypatch.setenv("AFTERWIT_GEMINI_BASE_URL", gemini.url.removeprefix("http://"))
     with pytest.raises(BadInput, match="not an http"):
-        assistant.gemini.require_ready()
+        assistant.draft_lesson(LOG)
 
 
 def test_cancelling_hangs_up(assistant, gemini):
@@ -105,7 +111,7 @@ def test_saved_key_and_chosen_model_are_used(assistant, gemini, monkeypatch):
     assert assistant.draft_lesson(LOG).drafted_by == gemini.requests[0].model == "gemini-other"
     assistant.gemini.forget_key()
     assert assistant.status().key_source == "none"
-    assert assistant.gemini.configure(model="").model == DEFAULT_MODEL
+    assert assistant.gemini.configure(model="").model == GeminiSettings().model
 
 
 @pytest.mark.parametrize("setting", [{"model": "a/../b"}, {"timeout": 0}, {"retries": -1}])

@@ -3,9 +3,10 @@ from hypothesis import given, strategies
 from msgspec.structs import replace
 
 from afterwit import BadInput, Cancelled, Refused
-from afterwit.api.assist import Source, link_citations, worth_listing
+from afterwit.api.assist import Advice, Source
 from afterwit.assist.gemini.messages import estimate_tokens
 from afterwit.assist.mentor.context import BUDGET_TOKENS
+from afterwit.assist.mentor.intent import reports_error
 from tests.support.cases import case
 from tests.support.falkor import Server
 from tests.support.teams import Crew
@@ -21,7 +22,7 @@ def groups(mentor):
 
 def test_three_phrasings_are_one_observation_in_the_next_system_prompt(mentor, gemini, clock):
     for text in (*AWAIT, UNRELATED, AWAIT[0]):
-        gemini.reply("Noted.")
+        gemini.reply(f"Noted: {len(gemini.requests)} {text}")
         mentor.ask(text)
         clock(DAY if text in AWAIT[1:] else MINUTE)
     assert groups(mentor) == [set(AWAIT), {UNRELATED}]
@@ -83,6 +84,23 @@ def test_questions_and_follow_ups_are_not_counted_as_errors(no_model, mentor):
     assert groups(mentor) == [{AWAIT[0]}]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_error"),
+    [
+        ("Add a timeout to outgoing HTTP calls", False),
+        ("Migrate billing from MySQL to Postgres", False),
+        ("Retry failed webhooks so that none can't be lost", False),
+        ("Build takes forever after the upgrade", True),
+        ("Use after free in the parser", True),
+        ("Deploy timed out", True),
+        ("set changed size during iteration", True),
+        ("Forgot the await", True),
+    ],
+)
+def test_request_for_work_is_told_from_an_error(text, is_error):
+    assert reports_error(text, follows_up=False) == is_error
+
+
 def test_third_meeting_is_announced_and_taught(mentor, gemini, clock):
     notices = []
     for text in AWAIT:
@@ -102,14 +120,14 @@ def test_answer_streams_and_cites_the_team_lesson(memory, mentor, gemini):
     )
     assert seen == ["", "Rotate ", "Rotate them [L1]."] and gemini.requests[0].streamed
     assert "Rotate log files" in gemini.requests[0].system
-    assert [source.id for source in worth_listing(advice.text, advice.sources)] == [lesson_id]
+    assert [source.id for source in advice.cited] == [lesson_id]
 
 
 def test_only_real_citations_outside_code_become_links():
     sources = [Source(label="L1", id="lesson_1", kind="lesson", title="One")]
     text = "[L1, L9] `a[L1]`\n```\nb[L1]"
     assert (
-        link_citations(text, sources)
+        Advice(id=1, session="", at=0, question="", text=text, sources=sources).markdown
         == "[\\[L1\\]](afterwit://lesson/lesson_1)[L9] `a[L1]`\n```\nb[L1]"
     )
 
@@ -119,11 +137,32 @@ def test_same_error_within_ten_minutes_fails_the_advice(mentor, gemini, clock, p
     gemini.reply("Wrap it in asyncio.run.")
     mentor.rate("accepted", mentor.ask(AWAIT[0]).id)
     clock(pause)
-    gemini.reply("Wrap it in asyncio.run!")
-    again = mentor.ask(AWAIT[1])
+    gemini.reply("Show me the caller.")
+    mentor.ask(AWAIT[1])
     assert mentor.conversation()[0].result == result
     was_warned = "Advice that failed: Wrap it in asyncio.run." in gemini.requests[1].system
-    assert was_warned == bool(again.caveat) == (result == "failed")
+    assert was_warned == (result == "failed")
+
+
+def test_repeat_of_failed_advice_is_never_shown_and_is_asked_anew(mentor, gemini):
+    gemini.reply("Wrap the call in asyncio.run [O1].")
+    mentor.rate("revised", mentor.ask(AWAIT[0]).id, note="I used a task.")
+    gemini.reply("Wrap the ca", "ll in asyncio.run!")
+    gemini.reply("Which function calls it, and ", "is that async?")
+    seen = []
+    advice = mentor.ask(AWAIT[1], on_update=lambda so_far: seen.append(so_far.text))
+    assert seen == ["", "Which function calls it, and ", advice.text] and not advice.caveat
+    assert "repeated advice that failed" in gemini.requests[2].system
+    assert mentor.conversation()[0].note.startswith("I used a task.")
+
+
+def test_second_repeat_is_shown_with_a_warning(mentor, gemini):
+    for _ in range(3):
+        gemini.reply("Use margin: auto.")
+    mentor.rate("failed", mentor.ask("How do I centre a box?").id)
+    seen = []
+    advice = mentor.ask("What else is there?", on_update=lambda so_far: seen.append(so_far.text))
+    assert seen[-1] == advice.text == "Use margin: auto." and "did not work" in advice.caveat
 
 
 def test_own_words_and_revisions_are_tracked(mentor, gemini):
@@ -164,7 +203,7 @@ def test_cancelled_answer_keeps_what_had_arrived(mentor, gemini):
 def test_system_prompt_stays_within_its_budget(no_model, mentor, gemini):
     errors = (AWAIT[0], UNRELATED, "division by zero", "deadlock detected", "merge conflict")
     for text in errors * 4:
-        gemini.reply("Advice at length. " * 500)
+        gemini.reply(f"Advice number{len(gemini.requests)} at length. " * 500)
         mentor.ask(text)
     on_record = gemini.requests[-1].system.partition("# On record")[2].partition("# This")[0]
     assert BUDGET_TOKENS / 2 < estimate_tokens(on_record) <= BUDGET_TOKENS + 10
@@ -263,7 +302,7 @@ def test_unrelated_habit_is_not_listed_as_a_match(no_model, mentor):
     for text in (*AWAIT, UNRELATED):
         advice = mentor.ask(text)
     assert [source.title for source in advice.sources] == ["Missing key", "Missing await"]
-    assert [source.title for source in worth_listing("", advice.sources)] == ["Missing key"]
+    assert [source.title for source in advice.cited] == ["Missing key"]
 
 
 def test_wordings_that_recall_one_lesson_are_one_mistake(memory, mentor):

@@ -115,6 +115,17 @@ def test_diff_is_a_patch_that_git_applies(assistant, gemini, folder):
     assert read_files(folder).items() >= files.items()
 
 
+def test_file_in_the_way_is_deleted_and_the_check_replays_that(memory, gemini, folder):
+    files = {"cart.py": f"import decimal\n{MENDED}", "decimal.py": "raise ImportError('mine')\n"}
+    gemini.reply_change({}, files_to_delete=["decimal.py", "absent.py"])
+    result = memory.assistant.solve(cart(folder, files))
+    patch = result.change.diff.encode()
+    subprocess.run(["git", "apply", "--check"], input=patch, cwd=folder, check=True)
+    assert memory.assistant.accept(result) == ["decimal.py"]
+    assert "decimal.py" not in read_files(folder)
+    assert [run.verdict for run in memory.runs.verify([result.lesson_id])] == ["verified"]
+
+
 def test_accepting_over_a_newer_edit_writes_nothing(assistant, gemini, folder):
     gemini.reply_change({"added.txt": "x", "cart.py": MENDED})
     result = assistant.solve(cart(folder))

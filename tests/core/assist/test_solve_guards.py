@@ -17,8 +17,16 @@ FILES = {
     "local.ini": "",
     "tests/data.json": "{}",
     "pyproject.toml": "",
-    "Makefile": "all:\n",
-    "package.json": "{}",
+    "Makefile": "RUN := pytest\nall: gate\n\t$(RUN)\ngate:\n\t@python tools/gate.py\n"
+    "serve:\n\tpython app.py\n",
+    "package.json": '{"scripts": {"test": "npm run unit", "unit": "node run.js", "x": "./app.py"}}',
+    "run.js": "",
+    "bin/go": '. "$(dirname "$0")/lib.sh"\npython app.py\nexec python3 -u tools/gate.py\n# End\n',
+    "bin/lib.sh": "",
+    "embedded.py": "import pytest\n",
+    "sitecustomize.py": "",
+    "env/pyvenv.cfg": "",
+    "packaging/notes.txt": "",
     ".env": "A=1\n",
 }
 
@@ -26,7 +34,8 @@ FILES = {
 def vetted(folder, command, path, content="changed\n", **patterns):
     project = Project(write_files(folder, FILES).resolve(), FILES)
     protection = Protection(project.folder, command, project.read, **patterns)
-    proposal = Proposal(files=(ProposedFile(path, content),))
+    files, deleted = ((ProposedFile(path, content),), ()) if content else ((), (path,))
+    proposal = Proposal(files=files, files_to_delete=deleted)
     return vet(proposal, project, protection, project.paths)
 
 
@@ -59,7 +68,23 @@ def test_change_to_the_deciding_script_never_runs(assistant, store, gemini, fold
         (["python", "-m", "unittest"], "unittest/__init__.py"),
         (["python", "tools/gate.py"], "tools/json.py"),
         (["python", "tools/gate.py"], "sitecustomize.py"),
+        (["pytest"], "x.dist-info/entry_points.txt"),
+        (["pytest"], "env/lib/anything.py"),
+        (["py.test"], "pytest.ini"),
+        (["python", "-mpytest"], "pygments.py"),
+        (["python", "-m", "pytest"], "packaging/__init__.py"),
+        (["python", "-m", "behave"], "behave.py"),
+        (["python", "-m", "tools.gate"], "tools/gate/__init__.py"),
+        (["python", "embedded.py"], "pytest.ini"),
+        (["sh", "-c", "cd tools && python gate.py"], "tools/gate.py"),
+        (["sh", "./missing.sh"], "missing.sh"),
+        (["bin/go"], "bin/lib.sh"),
+        (["bin/go"], "tools/gate.py"),
         (["make"], "Makefile"),
+        (["make"], "pytest.ini"),
+        (["make"], "tools/gate.py"),
+        (["npm", "test"], "run.js"),
+        (["npm", "test"], "node_modules/.bin/jest"),
         (["npm", "test"], "package.json"),
         (["go", "test", "./..."], "cart/sum_test.go"),
         (["mvn", "verify"], "src/CartTest.java"),
@@ -75,6 +100,20 @@ def test_what_decides_success_is_read_only(folder, command, path):
 )
 def test_ordinary_files_may_change(folder, path):
     assert vetted(folder, ["sh", "ci.sh", "."], path) == {path: "changed\n"}
+
+
+@pytest.mark.parametrize("command", [["make"], ["make", "gate"], ["npm", "test"], ["bin/go"]])
+def test_code_under_test_may_change_though_a_recipe_names_it(folder, command):
+    assert vetted(folder, command, "app.py")
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [("tests/data.json", "read-only"), (".env", "not shown"), ("../x", "outside")],
+)
+def test_deleting_has_the_same_guards(folder, path, reason):
+    with pytest.raises(Refused, match=reason):
+        vetted(folder, ["pytest"], path, content=None)
 
 
 def test_user_widens_or_narrows_the_protection(folder):

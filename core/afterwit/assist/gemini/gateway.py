@@ -1,28 +1,21 @@
-"""Whether Gemini may be asked, with what settings, and the one door that requests go through."""
+"""Whether Gemini may be asked, and the one door that requests go through."""
 
 import os
-import re
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from afterwit.assist.gemini.messages import Endpoint, Reply, Request
-from afterwit.assist.gemini.sent import KEPT_REQUESTS, SentLog, SentRequest
-from afterwit.model.errors import BadInput, Failed, Refused
+from afterwit.assist.gemini.sent import SentLog
+from afterwit.assist.gemini.settings import KEY_NAME, GeminiSettings, read_settings, valid_key
+from afterwit.model.errors import BadInput, Refused
 from afterwit.model.masking import MASK, mask
 from afterwit.model.progress import Progress
-from afterwit.model.requests import parse_request
 from afterwit.store.store import Store
 
-# The model of the SDK's own quick start.
-DEFAULT_MODEL = "gemini-4-hydrogen"
-_KEY_NAME = "Gemini API key"
-_KEY = re.compile(r"[!-~]+")
-_MODEL = re.compile(r"(?:models/|tunedModels/)?\w[\w.-]{0,99}", re.ASCII)
 # A shorter key is a stand-in for a proxy, and would match ordinary words.
 _SHORTEST_REAL_KEY = 12
 _NO_KEY = (
@@ -30,13 +23,6 @@ _NO_KEY = (
     "run `afterwit gemini key`, or add it under Settings, Gemini."
 )
 _SWITCHED_OFF = "Your team has switched Gemini off, so nothing is sent. A lead can switch it on."
-
-
-class GeminiSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    model: str = DEFAULT_MODEL
-    timeout: Annotated[float, Meta(gt=0, le=3600)] = 180
-    """Seconds without a word from Gemini, retries included, after which a request is given up."""
-    retries: Annotated[int, Meta(ge=0, le=10)] = 3
 
 
 class GeminiStatus(Struct, frozen=True, kw_only=True):
@@ -49,10 +35,10 @@ class GeminiStatus(Struct, frozen=True, kw_only=True):
     settings: GeminiSettings
 
 
-class Gemini:
-    def __init__(self, store: Store) -> None:
+class Gateway:
+    def __init__(self, store: Store, sent: SentLog) -> None:
         self._store = store
-        self._sent = SentLog(store.home)
+        self._sent = sent
 
     def status(self) -> GeminiStatus:
         allowed, has_key = self._store.roster().policy.gemini, bool(self._key())
@@ -62,38 +48,8 @@ class Gemini:
             reason=_SWITCHED_OFF if not allowed else "" if has_key else _NO_KEY,
             allowed=allowed,
             key_source="environment" if _environment("GEMINI_API_KEY") else stored_in,
-            settings=self._settings(),
+            settings=read_settings(self._store),
         )
-
-    def configure(
-        self, *, model: str | None = None, timeout: float | None = None, retries: int | None = None
-    ) -> GeminiSettings:
-        """Changes the settings that are given. An empty model means the default one."""
-        model = model if model is None else model.strip() or DEFAULT_MODEL
-        if model and not _MODEL.fullmatch(model):
-            raise BadInput(f"That is no model's name. Give one such as {DEFAULT_MODEL}.")
-        given = {"model": model, "timeout": timeout, "retries": retries}
-        values = {name: value for name, value in given.items() if value is not None}
-        settings = parse_request(msgspec.to_builtins(self._settings()) | values, GeminiSettings)
-        self._store.settings.set("gemini", msgspec.to_builtins(settings))
-        return settings
-
-    def save_key(self, key: str) -> None:
-        """Keeps it in the system keyring, or in an owner-only file where there is none."""
-        self._store.credentials.set(_KEY_NAME, _valid_key(key.strip()))
-
-    def forget_key(self) -> None:
-        self._store.credentials.delete(_KEY_NAME)
-
-    def sent(self, limit: int = KEPT_REQUESTS) -> list[SentRequest]:
-        """The latest requests as they were sent, newest first."""
-        return self._sent.latest(limit)
-
-    def forget_sent(self) -> None:
-        self._sent.clear()
-
-    def close(self) -> None:
-        self._sent.database.close()
 
     def require_ready(self) -> None:
         self._endpoint()
@@ -123,7 +79,7 @@ class Gemini:
         if not status.ready:
             raise Refused(status.reason)
         return Endpoint(
-            key=_valid_key(self._key()),
+            key=valid_key(self._key()),
             model=status.settings.model,
             base_url=_base_url(),
             timeout=status.settings.timeout,
@@ -131,28 +87,11 @@ class Gemini:
         )
 
     def _key(self) -> str:
-        return _environment("GEMINI_API_KEY") or self._store.credentials.get(_KEY_NAME) or ""
-
-    def _settings(self) -> GeminiSettings:
-        settings = self._store.settings
-        try:
-            return msgspec.convert(settings.get("gemini", {}), GeminiSettings)
-        except msgspec.ValidationError as error:
-            raise Failed(
-                f'The "gemini" entry of {settings.path} is wrong ({error}). Correct or remove it.'
-            ) from error
+        return _environment("GEMINI_API_KEY") or self._store.credentials.get(KEY_NAME) or ""
 
 
 def _environment(name: str) -> str:
     return os.environ.get(name, "").strip()
-
-
-def _valid_key(key: str) -> str:
-    if not _KEY.fullmatch(key):
-        raise BadInput(
-            "An API key is one word of ASCII characters. Copy it again, and nothing else."
-        )
-    return key
 
 
 def _base_url() -> str | None:

@@ -1,9 +1,9 @@
 """Labels such as [L1] in an answer, resolved against what Gemini was really given."""
 
 import re
-from collections.abc import Sequence
+from typing import Literal
 
-from afterwit.assist.mentor.observations import Source
+from msgspec import Struct
 
 # Code comes first, so that `table[L1]` is passed over. An unclosed fence is one still streaming.
 _CODE_OR_CITATION = re.compile(
@@ -13,31 +13,50 @@ _CODE_OR_CITATION = re.compile(
 )
 
 
-def link_citations(text: str, sources: Sequence[Source]) -> str:
-    """Markdown in which known labels are links. An invented label stays plain text."""
-    links = {source.label: source.link for source in sources}
+class Source(Struct, frozen=True, kw_only=True):
+    """A lesson or an observation that Gemini was given, under a label such as L1."""
 
-    def link(match: re.Match[str]) -> str:
-        if not match["labels"]:
-            return match[0]
-        return "".join(
-            rf"[\[{label}\]]({links[label]})" if label in links else f"[{label}]"
-            for label in _labels(match)
-        )
+    label: str
+    id: str
+    kind: Literal["lesson", "observation"]
+    title: str
+    detail: str = ""
+    is_background: bool = False
+    """A habit that is mentioned whatever the question."""
 
-    return _CODE_OR_CITATION.sub(link, text)
-
-
-def cited(text: str, sources: Sequence[Source]) -> tuple[Source, ...]:
-    labels = {label for match in _CODE_OR_CITATION.finditer(text) for label in _labels(match)}
-    return tuple(source for source in sources if source.label in labels)
+    @property
+    def link(self) -> str:
+        return f"afterwit://{self.kind}/{self.id}"
 
 
-def worth_listing(text: str, sources: Sequence[Source]) -> tuple[Source, ...]:
-    """Those that the answer cites; with no answer, those that match the question."""
-    if not text:
-        return tuple(source for source in sources if not source.is_background)
-    return cited(text, sources)
+class Answer(Struct, frozen=True, kw_only=True):
+    text: str = ""
+    """Gemini's Markdown, which cites `sources` by label. Empty when it did not answer."""
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def markdown(self) -> str:
+        """The text with known labels as links. An invented label stays plain text."""
+        links = {source.label: source.link for source in self.sources}
+
+        def link(match: re.Match[str]) -> str:
+            if not match["labels"]:
+                return match[0]
+            return "".join(
+                rf"[\[{label}\]]({links[label]})" if label in links else f"[{label}]"
+                for label in _labels(match)
+            )
+
+        return _CODE_OR_CITATION.sub(link, self.text)
+
+    @property
+    def cited(self) -> tuple[Source, ...]:
+        """The sources that the text cites; with no text, those that match the question."""
+        if not self.text:
+            return tuple(source for source in self.sources if not source.is_background)
+        found = _CODE_OR_CITATION.finditer(self.text)
+        labels = {label for match in found for label in _labels(match)}
+        return tuple(source for source in self.sources if source.label in labels)
 
 
 def without_citations(text: str) -> str:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from afterwit.assist.briefing import describe_lesson
 from afterwit.assist.gemini.messages import estimate_tokens
-from afterwit.assist.mentor.citations import cited, without_citations
-from afterwit.assist.mentor.observations import WEEK, Advice, Observation, Source
+from afterwit.assist.mentor.citations import Source, without_citations
+from afterwit.assist.mentor.observations import WEEK, Advice, Observation
 from afterwit.assist.prompts import one_line, quote, shorten
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
@@ -74,7 +74,7 @@ class Context:
 def linked_lessons(observation: Observation) -> list[str]:
     """The lesson that was proposed from it, and those behind advice that worked."""
     worked = [advice for advice in observation.advice if advice.result == "accepted"]
-    sources = [source for advice in worked for source in cited(advice.text, advice.sources)]
+    sources = [source for advice in worked for source in advice.cited]
     ids = [observation.lesson_id, *(source.id for source in sources if source.kind == "lesson")]
     return [key for key in ids if key]
 
@@ -100,7 +100,7 @@ def relevant_observations(
     return [found for _, found in scored[:_MOST_OBSERVATIONS]]
 
 
-def failed_advice(observation: Observation) -> list[Advice]:
+def _failed_advice(observation: Observation) -> list[Advice]:
     return [advice for advice in observation.advice if advice.result == "failed"][:_MOST_FAILED]
 
 
@@ -117,7 +117,7 @@ def _describe(label: str, observation: Observation) -> str:
         lines.append(f"Languages: {', '.join(observation.languages)}")
     examples = list(dict.fromkeys(encounter.headline for encounter in observation.evidence))
     lines += [f"Met as: {example}" for example in examples[:_MOST_EXAMPLES]]
-    for advice in failed_advice(observation):
+    for advice in _failed_advice(observation):
         lines.append(f"Advice that failed: {_excerpt(advice)}")
     helped = (advice for advice in observation.advice if advice.result in ("accepted", "revised"))
     if (latest := next(helped, None)) is not None:

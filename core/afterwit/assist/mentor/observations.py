@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from afterwit.assist.mentor.citations import Answer
 from afterwit.assist.mentor.kinds import is_one_mistake, study_topic
 from afterwit.assist.mentor.languages import UNKNOWN
 
@@ -33,35 +34,16 @@ class Encounter(Struct, frozen=True, kw_only=True):
     """The lesson that recall put first for it."""
 
 
-class Source(Struct, frozen=True, kw_only=True):
-    """A lesson or an observation that Gemini was given, under a label such as L1."""
-
-    label: str
-    id: str
-    kind: Literal["lesson", "observation"]
-    title: str
-    detail: str = ""
-    is_background: bool = False
-    """A habit that is mentioned whatever the question."""
-
-    @property
-    def link(self) -> str:
-        return f"afterwit://{self.kind}/{self.id}"
-
-
-class Advice(Struct, frozen=True, kw_only=True):
+class Advice(Answer, frozen=True, kw_only=True):
     """One question, the mentor's answer, and whether that worked."""
 
     id: int
     session: str
     at: float
     question: str
-    text: str
-    """Markdown that cites sources by label. Empty when Gemini did not answer."""
     observation_id: str = ""
     notice: str = ""
     """What the store has to say first, such as that this is the third time."""
-    sources: tuple[Source, ...] = ()
     result: AdviceResult = "open"
     note: str = ""
     """What the person did instead, or why the advice counts as failed."""

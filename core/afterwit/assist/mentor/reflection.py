@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from msgspec import Struct
-
-from afterwit.assist.mentor.observations import AdviceResult, Observation, Source
+from afterwit.assist.mentor.citations import Answer
+from afterwit.assist.mentor.observations import AdviceResult, Observation
 
 QUESTION = "What do I keep getting wrong, and what should I learn next?"
 _MOST_TOPICS = 3
 
 
-class Reflection(Struct, frozen=True, kw_only=True):
+class Reflection(Answer, frozen=True, kw_only=True):
     encounters: int
     sessions: int
     languages: dict[str, int]
@@ -20,9 +19,6 @@ class Reflection(Struct, frozen=True, kw_only=True):
     observations: tuple[Observation, ...]
     """The most frequent first."""
     learn_next: tuple[str, ...]
-    text: str = ""
-    """Gemini's reading of the above, as Markdown that cites `sources` by label."""
-    sources: tuple[Source, ...] = ()
     note: str = ""
     """Why Gemini was not asked."""
     error: str = ""

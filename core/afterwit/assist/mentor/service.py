@@ -7,16 +7,17 @@ from typing import Literal
 from msgspec.structs import replace
 
 from afterwit.assist.drafts import Draft, store_lesson
-from afterwit.assist.gemini.gateway import Gemini
+from afterwit.assist.gemini.gateway import Gateway
 from afterwit.assist.gemini.messages import Message, Request
+from afterwit.assist.gemini.sent import SentLog
 from afterwit.assist.mentor import tracking
+from afterwit.assist.mentor.answering import Answering
 from afterwit.assist.mentor.bank import Bank
 from afterwit.assist.mentor.citations import without_citations
 from afterwit.assist.mentor.context import (
     BUDGET_TOKENS,
     Context,
     describe_failed,
-    failed_advice,
     linked_lessons,
     relevant_observations,
 )
@@ -24,7 +25,7 @@ from afterwit.assist.mentor.observations import Advice, Observation
 from afterwit.assist.mentor.reflection import QUESTION, Reflection, describe_totals, take_stock
 from afterwit.assist.mentor.retention import likeness_to_bank, retain
 from afterwit.assist.prompts import instructions, shorten
-from afterwit.model.errors import BadInput, Cancelled, Failed, NotFound, Refused
+from afterwit.model.errors import BadInput, Failed, NotFound, Refused
 from afterwit.model.nodes import RECALLED_STATES, Failure, Lesson
 from afterwit.model.progress import Progress, no_progress
 from afterwit.model.records import Scope, Stored
@@ -32,7 +33,7 @@ from afterwit.search.errors import plain_text
 from afterwit.search.service import Finder
 from afterwit.store.store import Store
 
-LONGEST_MESSAGE = 12_000
+_LONGEST_MESSAGE = 12_000
 _SESSION_GAP = 30 * 60
 _REMEMBERED_TURNS = 6
 _LONGEST_TURN = 3000
@@ -44,11 +45,14 @@ def _unwatched(_: object) -> None:
 
 
 class Mentor:
-    def __init__(self, store: Store, finder: Finder, gemini: Gemini) -> None:
+    def __init__(
+        self, store: Store, finder: Finder, gemini: Gateway, bank: Bank, sent: SentLog
+    ) -> None:
         self._store = store
         self._finder = finder
         self._gemini = gemini
-        self._bank = Bank(store.home)
+        self._bank = bank
+        self._sent = sent
 
     def ask(
         self,
@@ -81,17 +85,23 @@ class Mentor:
         advice = self._bank.add_advice(advice)
         on_update(advice)
         system = [instructions("mentor"), "# On record", context.text]
-        system += describe_failed(self._bank.conversation(session))
+        turns = self._bank.conversation(session)
+        system += describe_failed(turns)
         if current and current.recurring:
             system += ["# This message", f"It is about O1, met {current.tally}."]
             system.append(instructions("mentor-recurring"))
         request = Request(
             purpose="mentor", system="\n\n".join(system), messages=_dialogue(earlier, question)
         )
-        advice = self._answer(advice, request, on_update, progress)
-        if current and tracking.repeats(advice.text, failed_advice(current)):
-            advice = replace(advice, caveat="This is much like advice that did not work before.")
-        return self._bank.update_advice(advice)
+        given = (*turns, *(current.advice if current else ()))
+        answering = Answering(
+            advice, [each for each in given if each.result == "failed"], on_update
+        )
+        try:
+            answering.run(self._gemini, request, progress)
+        finally:
+            advice = self._bank.update_advice(replace(answering.advice, at=self._store.now()))
+        return advice
 
     def conversation(self) -> list[Advice]:
         """The current session, oldest first. Half an hour of silence ends one."""
@@ -205,10 +215,7 @@ class Mentor:
             self._bank.erase()
         else:
             self._bank.erase_mentions([self.observation(observation_id).id])
-        self._gemini.forget_sent()
-
-    def close(self) -> None:
-        self._bank.database.close()
+        self._sent.clear()
 
     def _context(
         self,
@@ -242,35 +249,9 @@ class Mentor:
         lessons = (self._store.get(key, Lesson) for key in dict.fromkeys(ids))
         return [lesson for lesson in lessons if lesson and lesson.record.state in RECALLED_STATES]
 
-    def _answer(
-        self,
-        advice: Advice,
-        request: Request,
-        on_update: Callable[[Advice], object],
-        progress: Progress,
-    ) -> Advice:
-        def grow(piece: str) -> None:
-            nonlocal advice
-            advice = replace(advice, text=advice.text + piece)
-            on_update(advice)
-
-        try:
-            reply = self._gemini.send(request, progress, grow)
-        except Refused as refusal:
-            advice = replace(advice, ending="offline", error=str(refusal))
-        except (Failed, BadInput) as error:
-            advice = replace(advice, ending="error", error=str(error))
-        except (Cancelled, KeyboardInterrupt):
-            text = shorten(advice.text, 4 * LONGEST_MESSAGE)
-            self._bank.update_advice(replace(advice, text=text, ending="stopped", error="Stopped."))
-            raise
-        else:
-            advice = replace(advice, caveat=tracking.CUT_SHORT if reply.truncated else "")
-        return replace(advice, text=shorten(advice.text, 4 * LONGEST_MESSAGE), at=self._store.now())
-
 
 def _cleaned(text: str) -> str:
-    cleaned = shorten(plain_text(text), LONGEST_MESSAGE).strip()
+    cleaned = shorten(plain_text(text), _LONGEST_MESSAGE).strip()
     if not cleaned:
         raise BadInput("The message is blank. Paste an error, or ask a question.", field="text")
     return cleaned

@@ -6,10 +6,12 @@ from typing import Literal
 from msgspec.structs import replace
 
 from afterwit.assist.mentor.bank import Bank
+from afterwit.assist.mentor.citations import without_citations
 from afterwit.assist.mentor.observations import Advice, Encounter, Observation
 from afterwit.search.words import terms
 
 CUT_SHORT = "The answer was cut off at the token limit. Ask for the rest."
+REPEATED = "This is much like advice that did not work before."
 _RELAPSE_SECONDS = 10 * 60
 _RELAPSE = "The same error came back within ten minutes."
 _SAME_WORDS = 0.8
@@ -26,7 +28,8 @@ def note_return(bank: Bank, encounter: Encounter) -> None:
     """Advice has failed when its error is back so soon, even if it was accepted."""
     advice = bank.last_advice_on(encounter.observation_id)
     if advice and not advice.error and encounter.at - advice.at <= _RELAPSE_SECONDS:
-        bank.update_advice(replace(advice, result="failed", note=_RELAPSE))
+        note = advice.note if _RELAPSE in advice.note else f"{advice.note} {_RELAPSE}".strip()
+        bank.update_advice(replace(advice, result="failed", note=note))
 
 
 def notice_for(observation: Observation) -> str:
@@ -45,6 +48,16 @@ def notice_for(observation: Observation) -> str:
 
 def repeats(text: str, failed: Sequence[Advice]) -> bool:
     """Gemini is told not to repeat itself, and this catches it when it does anyway."""
-    new = set(terms(text))
-    olds = (set(terms(advice.text)) for advice in failed)
+    new = _words(text)
+    olds = (_words(advice.text) for advice in failed)
     return bool(new) and any(len(new & old) >= _SAME_WORDS * len(new | old) for old in olds)
+
+
+def may_repeat(start: str, failed: Sequence[Advice]) -> bool:
+    """Whether an answer that starts so has said nothing new yet. Its last word may be a half."""
+    new = _words(start.rpartition(" ")[0])
+    return any(len(new & _words(advice.text)) >= _SAME_WORDS * len(new) for advice in failed)
+
+
+def _words(text: str) -> set[str]:
+    return set(terms(without_citations(text)))

@@ -49,7 +49,7 @@ class Bench:
     def environment(self) -> dict[str, str]:
         return self.runs[-1].result.environment if self.runs else {}
 
-    def run(self, step: SolveStep, overlay: Mapping[str, str]) -> Run:
+    def run(self, step: SolveStep, overlay: Mapping[str, str | None]) -> Run:
         """A run that is cancelled is recorded too, before `Cancelled` goes on its way."""
         request = self._request
         job = Job(

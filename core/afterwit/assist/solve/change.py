@@ -17,7 +17,8 @@ class FileChange(Struct, frozen=True):
     folder: Path
     before: dict[str, str | None]
     """None for a file that is new."""
-    after: dict[str, str]
+    after: dict[str, str | None]
+    """None for a file that is deleted."""
 
     @property
     def diff(self) -> str:
@@ -26,10 +27,12 @@ class FileChange(Struct, frozen=True):
         for path, new in sorted(self.after.items()):
             old = self.before[path]
             lines.append(f"diff --git a/{path} b/{path}\n")
-            if old is None:
-                lines.append(f"new file mode {100755 if _is_script(new) else 100644}\n")
+            if old is None or new is None:
+                mode = 100755 if _is_script(old or new or "") else 100644
+                lines.append(f"{'new' if old is None else 'deleted'} file mode {mode}\n")
             source = "/dev/null" if old is None else f"a/{path}"
-            lines += difflib.unified_diff(_lines(old or ""), _lines(new), source, f"b/{path}")
+            target = "/dev/null" if new is None else f"b/{path}"
+            lines += difflib.unified_diff(_lines(old or ""), _lines(new or ""), source, target)
         unended = "\n\\ No newline at end of file\n"
         return "".join(line if line.endswith("\n") else line + unended for line in lines)
 
@@ -48,21 +51,21 @@ def write_change(change: FileChange) -> None:
             )
     written = []
     try:
-        for path, text in after.items():
-            _replace(folder / path, text)
+        for path in sorted(after, key=lambda path: after[path] is None):
+            _replace(folder / path, after[path])
             written.append(path)
     except OSError as error:
         for path in written:
-            if (original := before[path]) is None:
-                (folder / path).unlink()
-            else:
-                _replace(folder / path, original)
+            _replace(folder / path, before[path])
         raise Failed(
             f"Could not write the change ({error}). The files are as they were."
         ) from error
 
 
-def _replace(target: Path, text: str) -> None:
+def _replace(target: Path, text: str | None) -> None:
+    if text is None:
+        target.unlink()
+        return
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".afterwit-{os.urandom(6).hex()}")
     try:

@@ -66,7 +66,8 @@ class Learner:
         passed = runs[-1]
         named = set(re.findall(r"L\d+", " ".join(proposal.lessons_used)))
         given = enumerate(passed.step.informed_by, 1)
-        self._helped = {key for n, key in given if key in self._likely or f"L{n}" in named}
+        self._helped = {key for n, key in given if f"L{n}" in named}
+        self._helped = self._helped or self._likely & passed.step.informed_by.keys()
         failed = next((run for run in reversed(runs) if not run.result.passed), None)
         # A first try that lessons carried to a pass has taught nothing that is not known.
         if failed is None or (failed.step.number == 0 and self._helped):

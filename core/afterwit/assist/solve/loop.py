@@ -4,7 +4,7 @@ import shlex
 
 from msgspec.structs import replace
 
-from afterwit.assist.gemini.gateway import Gemini
+from afterwit.assist.gemini.gateway import Gateway
 from afterwit.assist.gemini.messages import Message, Request, estimate_tokens
 from afterwit.assist.gemini.schemas import Unreadable, parse, schema_of
 from afterwit.assist.prompts import instructions, one_line, shorten
@@ -41,7 +41,7 @@ class Solve:
         store: Store,
         finder: Finder,
         runs: Runs,
-        gemini: Gemini,
+        gemini: Gateway,
         request: SolveRequest,
         watchers: Watchers,
     ) -> None:
@@ -80,8 +80,9 @@ class Solve:
         last = self._bench.steps[-1]
         count = "1 attempt" if last.number == 1 else f"{last.number} attempts"
         message = f"No pass in {count}. The last: {last.message}"
-        if last.state == "refused" and READ_ONLY in last.message:
-            message += " If that file is meant to change, allow it (--allow FILE)."
+        refusals = (step.message for step in self._bench.steps if step.state == "refused")
+        if any(READ_ONLY in refusal for refusal in refusals):
+            message += " If a read-only file is meant to change, allow it (--allow FILE)."
         return self._end("out_of_attempts", message)
 
     def _attempt(self, number: int) -> SolveResult | None:
@@ -92,8 +93,9 @@ class Solve:
         step = SolveStep(number=number, state="running", summary="No change", informed_by=lessons)
         try:
             proposal = parse(reply, Proposal)
-            step = replace(step, summary=one_line(proposal.summary) or f"Attempt {number}")
-            self._wanted = [*proposal.files_to_read, *(file.path for file in proposal.files)]
+            step = replace(step, summary=one_line(proposal.summary) or "A change")
+            touched = (*(file.path for file in proposal.files), *proposal.files_to_delete)
+            self._wanted = [*proposal.files_to_read, *touched]
             after = vet(proposal, self._project, self._protection, shown)
         except (Unreadable, Refused) as refusal:
             self._bench.refuse(step, shorten(str(refusal), 600))

@@ -13,7 +13,7 @@ from afterwit.model.errors import Refused
 from afterwit.model.masking import MASK, mask
 
 READ_ONLY = "which is read-only"
-MOST_FILES = 40
+_MOST_FILES = 40
 _LONGEST_NAME = 255
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
 
@@ -27,6 +27,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     cause: Annotated[str, Meta(description="Why the latest run failed.")] = ""
     summary: Annotated[str, Meta(description="The change, in one line.")] = ""
     files: tuple[ProposedFile, ...]
+    files_to_delete: Annotated[tuple[str, ...], Meta(description="Seldom needed.")] = ()
     rule: Annotated[str, Meta(description="One sentence that would prevent that failure.")] = ""
     title: Annotated[str, Meta(description="A short name for that rule.")] = ""
     component: Annotated[str, Meta(description="The technology that the rule is about.")] = ""
@@ -37,21 +38,28 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
 def vet(
     proposal: Proposal, project: Project, protection: Protection, shown: Collection[str]
-) -> dict[str, str]:
-    """The new text of each file that really changes. One bad file refuses the whole change."""
-    if len(proposal.files) > MOST_FILES:
-        raise Refused(f"The change touches more than {MOST_FILES} files.")
+) -> dict[str, str | None]:
+    """The new text of each file that really changes, or None to delete it.
+
+    One bad file refuses the whole change.
+    """
+    if len(proposal.files) + len(proposal.files_to_delete) > _MOST_FILES:
+        raise Refused(f"The change touches more than {_MOST_FILES} files.")
+    wanted: dict[str, str | None] = {
+        _inside(name, project): None for name in proposal.files_to_delete if name.strip()
+    }
+    wanted |= {_inside(file.path, project): file.content for file in proposal.files}
     overlay = {}
-    for file in proposal.files:
-        path = _inside(file.path, project)
+    for path, content in wanted.items():
         before = project.read(path) if path in shown else None
-        after = _keep_local_details(before or "", file.content, path)
-        if after == before:
+        after = None if content is None else _keep_local_details(before or "", content, path)
+        is_unseen = before is None and (project.folder / path).exists()
+        if after == before and not is_unseen:
             continue
         if reason := protection.reason(path):
             raise Refused(f"The change touches {path}, {READ_ONLY}: {reason}.")
-        if before is None and (project.folder / path).exists():
-            raise Refused(f"The change rewrites {path}, which Gemini was not shown.")
+        if is_unseen:
+            raise Refused(f"The change touches {path}, which Gemini was not shown.")
         overlay[path] = after
     if not overlay:
         raise Refused("The answer changes no file.")

@@ -7,7 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from afterwit.assist.solve.command import DecidingCommand
 from afterwit.model.errors import BadInput
+from afterwit.sandbox.scratch import is_tool_folder
 
 _TESTS = GitIgnoreSpec.from_lines(
     """
@@ -26,8 +28,12 @@ _GRADLE = "*.gradle *.gradle.kts gradle.properties"
 # A runner reads these to learn what to run, so editing one could turn the tests off.
 _RUNNER_SETTINGS = {
     "pytest": _PYTEST,
-    "tox": f"{_PYTEST} tox.toml",
+    "py.test": _PYTEST,
+    "tox": f"{_PYTEST} tox.toml toxfile.py",
     "nox": f"{_PYTEST} noxfile.py",
+    "coverage": ".coveragerc setup.cfg tox.ini pyproject.toml",
+    "flake8": ".flake8 setup.cfg tox.ini",
+    "pylint": "pylintrc .pylintrc setup.cfg pyproject.toml",
     "mypy": "mypy.ini .mypy.ini setup.cfg pyproject.toml",
     "ruff": "ruff.toml .ruff.toml pyproject.toml",
     **dict.fromkeys(("npm", "npx", "yarn", "pnpm", "bun", "jest", "vitest", "mocha"), _NODE),
@@ -44,9 +50,11 @@ _RUNNER_SETTINGS = {
     "rspec": ".rspec",
     "phpunit": "phpunit.xml*",
 }
-_JUDGE = re.compile(r"(?i)(?<![a-z])(?:check(?:s|er)?|verify|assert\w*|expected|golden)(?![a-z])")
-_SHELL_SUFFIXES = {"", ".sh", ".bash", ".zsh"}
-_SEPARATORS = re.compile(r"""[\s;&|<>()=`"',]+|::""")
+# Python loads these by itself, before the runner or as its plug-ins.
+_START_UP = GitIgnoreSpec.from_lines(
+    "*.pth *.pyc sitecustomize* usercustomize* *.dist-info/ *.egg-info/".split()  # noqa: SIM905
+)
+_PYTEST_IMPORTS = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"}
 
 
 class Protection:
@@ -60,19 +68,9 @@ class Protection:
         protect: Collection[str] = (),
         allow: Collection[str] = (),
     ) -> None:
-        words = {*command, *_SEPARATORS.split(" ".join(command))} - {""}
-        self._named = {path.casefold() for word in words for path in _files_named(word, folder)}
-        for path in [path for word in words for path in _files_named(word, folder)]:
-            inside = set(_SEPARATORS.split(read(path) or ""))
-            # A script also names the code under test, so only its fellow judges are protected.
-            judges = (word for word in inside if _JUDGE.search(word))
-            self._named |= {
-                found.casefold() for word in judges for found in _files_named(word, folder)
-            }
-            if PurePosixPath(path).suffix in _SHELL_SUFFIXES:
-                words |= inside
-        self._programs = {PurePosixPath(word).name for word in words}
-        settings = " ".join(_RUNNER_SETTINGS.get(name, "") for name in self._programs)
+        self._command = DecidingCommand(folder, command, read)
+        self._named = {path.casefold() for path in self._command.files}
+        settings = " ".join(_RUNNER_SETTINGS.get(name, "") for name in self._command.programs)
         self._settings = GitIgnoreSpec.from_lines(settings.split())
         self._protect = _user_patterns(protect)
         self._allow = _user_patterns(allow)
@@ -91,27 +89,33 @@ class Protection:
             return "it belongs to the tests"
         if self._settings.match_file(folded):
             return "it configures the deciding command"
-        if self._shadows_runner(path):
-            return "it would be loaded in place of the test runner or the standard library"
+        if any(is_tool_folder(self._folder / each) for each in PurePosixPath(path).parents[:-1]):
+            return "it belongs to the installed tools"
+        if _START_UP.match_file(folded) or self._shadows_runner(path):
+            return "it would be loaded before the test runner, or in its place"
         return ""
 
     def _shadows_runner(self, path: str) -> bool:
         """Python looks beside the script first, so a new `unittest.py` would become the runner."""
-        if (self._folder / path).exists() or not path.endswith((".py", ".pyc", ".pth")):
+        if (self._folder / path).exists() or not path.endswith(".py"):
             return False
-        parts = PurePosixPath(path).parts
-        if path.endswith(".pth") or parts[-1] in ("sitecustomize.py", "usercustomize.py"):
+        if path.casefold().replace("/__init__.py", ".py") in self._named:
             return True
-        runners = self._programs & _RUNNER_SETTINGS.keys()
-        internals = {"_pytest", "pluggy", "iniconfig"} if "pytest" in runners else set()
-        taken = sys.stdlib_module_names | runners | internals
+        runners = self._command.programs & _RUNNER_SETTINGS.keys()
+        taken = sys.stdlib_module_names | runners | self._command.modules
+        if runners & {"pytest", "py.test", "tox", "nox"}:
+            taken |= _PYTEST_IMPORTS
+        parts = PurePosixPath(path).parts
         roots = {PurePosixPath(name).parent.parts for name in self._named if name.endswith(".py")}
         return any(
             parts[len(root)].partition(".")[0] in taken
-            and not self._folder.joinpath(*parts[: len(root) + 1]).is_dir()
+            and not self._is_own_package(parts[: len(root) + 1])
             for root in {(), *roots}
             if parts[:-1][: len(root)] == root
         )
+
+    def _is_own_package(self, parts: Sequence[str]) -> bool:
+        return any(self._folder.joinpath(*parts).glob("*.py"))
 
 
 def _user_patterns(patterns: Collection[str]) -> GitIgnoreSpec:
@@ -119,17 +123,3 @@ def _user_patterns(patterns: Collection[str]) -> GitIgnoreSpec:
         return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
     except ValueError as error:
         raise BadInput(f"{error}. Write patterns as in a .gitignore file.") from error
-
-
-def _files_named(word: str, folder: Path) -> list[str]:
-    """The project's files that a word of the command stands for, as a path or as a module."""
-    module = word.replace(".", "/")
-    found = []
-    for candidate in (word, f"{module}.py", f"{module}/__main__.py"):
-        try:
-            path = (folder / candidate).resolve()
-            if path.is_file() and path.is_relative_to(folder):
-                found.append(path.relative_to(folder).as_posix())
-        except (OSError, ValueError):
-            continue  # Inline code, which is too long or too odd to be a path.
-    return found

@@ -1,13 +1,13 @@
 """mentor and reflect."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
 import msgspec
 
-from afterwit.api.assist import Advice, Reflection, Source, worth_listing
+from afterwit.api.assist import Advice, Reflection
 from afterwit.cli import console
 from afterwit.cli.assist.bank import observation_json, print_observations
 
@@ -43,7 +43,7 @@ def mentor(words: tuple[str, ...], new_session: bool, as_json: bool) -> None:
     if as_json:
         console.print_json(advice)
     else:
-        _print_sources(advice.text, advice.sources)
+        _print_sources(advice)
     _end(advice.caveat, advice.error)
 
 
@@ -68,7 +68,7 @@ def reflect(question: tuple[str, ...], as_json: bool) -> None:
         observations = [observation_json(each) for each in reflection.observations]
         console.print_json(msgspec.structs.asdict(reflection) | {"observations": observations})
     else:
-        _print_sources(reflection.text, reflection.sources)
+        _print_sources(reflection)
     _end(reflection.note, reflection.error)
 
 
@@ -95,10 +95,10 @@ def _streaming(silent: bool) -> Iterator[Callable[[str], None]]:
         console.say()
 
 
-def _print_sources(text: str, sources: Sequence[Source]) -> None:
-    listed = worth_listing(text, sources)
+def _print_sources(answer: Advice | Reflection) -> None:
+    listed = answer.cited
     if listed:
-        console.say("\nSources" if text else "On record", bold=True)
+        console.say("\nSources" if answer.text else "On record", bold=True)
     for source in listed:
         console.say(f"[{source.label}] {source.title}: {source.detail}\n     {source.link}")
 

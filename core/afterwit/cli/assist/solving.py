@@ -10,6 +10,7 @@ import msgspec
 
 from afterwit.api.assist import SolveRequest, SolveResult, SolveStep
 from afterwit.cli import console
+from afterwit.model.errors import BadInput
 
 _DEFAULTS = SolveRequest(task="", folder=Path(), command=())
 _COLOURS = {"passed": "green", "failed": "red", "refused": "yellow"}
@@ -56,6 +57,8 @@ def solve(yes: bool, patch: Path | None, as_json: bool, **request: Any) -> None:
     Example:
       afterwit solve "Parse dates that have a time zone" -- pytest -x
     """
+    if patch and not patch.parent.is_dir():
+        raise BadInput(f"{patch.parent} is not a folder. Give --patch a place that exists.")
     assistant = console.open_memory().assistant
     tell = console.note if as_json else console.say
     result = assistant.solve(SolveRequest(**request), on_step=lambda step: _report(step, tell))
@@ -69,7 +72,9 @@ def solve(yes: bool, patch: Path | None, as_json: bool, **request: Any) -> None:
             not as_json and sys.stdin.isatty() and click.confirm("Write it to your folder?")
         ):
             accepted = assistant.accept(result)
-            tell(f"Wrote {', '.join(accepted)}.")
+            tell(f"Changed {', '.join(accepted)}.")
+        elif patch:
+            tell(f"Your folder is unchanged. To accept the change: git apply {patch}")
         else:
             tell("Your folder is unchanged. --yes writes a change that passed; --patch saves it.")
     if as_json:
