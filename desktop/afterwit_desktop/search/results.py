@@ -20,7 +20,6 @@ from afterwit_desktop.widgets.wording import ago, plural, sentence_case
 if TYPE_CHECKING:
     from afterwit import Memory
 
-PAGE_SIZE = 30
 DAY = 86_400
 
 
@@ -44,7 +43,7 @@ class Results:
             if hit.id == record_id and self.query.text:
                 verdict = "A weak match, of relevance" if hit.weak else "Relevance"
                 reasons = "; ".join(hit.reasons)
-                text = f"{verdict} {_percent(hit.relevance_score)}. {reasons[:1].upper()}{reasons[1:]}."
+                text = f"{verdict} {_percent(hit.relevance_score)} · {reasons}"
                 return Match(text if reasons else "", hit.matched_words)
         return NO_MATCH
 

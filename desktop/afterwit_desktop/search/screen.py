@@ -15,7 +15,7 @@ from afterwit_desktop.search.indexing import indexer_of
 from afterwit_desktop.search.query import Query
 from afterwit_desktop.search.query_box import QueryBox
 from afterwit_desktop.search.reader import Reader
-from afterwit_desktop.search.results import PAGE_SIZE, Results, find, note_search
+from afterwit_desktop.search.results import Results, find, note_search
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button, IconButton
@@ -25,6 +25,8 @@ from afterwit_desktop.widgets.rows import RowList
 from afterwit_desktop.widgets.splitter import Splitter
 from afterwit_desktop.widgets.surfaces import Banner, EmptyState
 
+PAGE_SIZE = 30
+FEWEST_ASKED = 10
 WELCOMED = "search/welcomed"
 # The list answers every keystroke. The page and the graph wait for a pause in the typing.
 PAUSE_MS = 180
@@ -139,6 +141,7 @@ class SearchScreen(View):
         self.list.opened.connect(session.open_record)
         self.list.menu_requested.connect(partial(show_record_menu, session))
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
+        self.list.verticalScrollBar().rangeChanged.connect(self._load_more)
         self._pause.timeout.connect(self._share)
         self._dwell.timeout.connect(self._note_search)
         session.selection.changed.connect(self._follow_selection)
@@ -148,10 +151,14 @@ class SearchScreen(View):
         self.filters.set_filters(query)
         self.box.set_text(query.text)
         self._wanted = selected
+        if selected:
+            self._limit = max(self._limit, PAGE_SIZE)  # it may be below the first screenful
         self._find()
 
     def _search(self) -> None:
-        self._limit, self._wanted = PAGE_SIZE, ""
+        # A search takes longer the more it returns, so a keystroke asks for one screenful.
+        screenful = max(FEWEST_ASKED, self.list.rows_in(self.height()))
+        self._limit, self._wanted = screenful if self.query.text else PAGE_SIZE, ""
         self._note_place()
         self._dwell.start()
         if self._pause.isActive():
@@ -245,9 +252,10 @@ class SearchScreen(View):
         if self.results.query == self.query and (ids := self.list.selected_ids()):
             self.session.open_record(ids[0])
 
-    def _load_more(self, position: int) -> None:
-        at_end = position and position == self.list.verticalScrollBar().maximum()
-        if at_end and len(self.results.rows) >= self._limit:
+    def _load_more(self) -> None:
+        bar, shown = self.list.verticalScrollBar(), len(self.results.rows)
+        has_room = shown < self.list.rows_in(self.list.height())
+        if shown == self._limit and (has_room or 0 < bar.value() == bar.maximum()):
             self._limit += PAGE_SIZE
             self._find()
 

@@ -1,5 +1,6 @@
 """The list that every screen uses: icon, title, a line of detail, badges and marked words."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -121,6 +122,10 @@ class RowList(QListView):
             index = self._model.index(max(0, min(len(self.rows) - 1, start + by)))
             flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
             self.selectionModel().setCurrentIndex(index, flag)
+
+    def rows_in(self, height: int) -> int:
+        """How many rows it takes to fill a height."""
+        return math.ceil(height / self._painter.height)
 
     def fit_rows(self, most: int = 8) -> None:
         """Be as tall as the rows, for a list inside a page or a card."""

@@ -164,6 +164,18 @@ def test_scrolling_to_the_end_loads_more(desk, store):
     assert len(shown(desk)) == 45
 
 
+def test_a_taller_window_is_filled_with_results(desk, store):
+    add_failures(store, *(Failure(title=f"Job {number} failed") for number in range(20)))
+    desk.notice_changes()
+    desk.fill("Search text", "job failed")
+    assert len(shown(desk)) == 10
+
+    desk.window.resize(1280, 1150)
+    desk.settle()
+
+    assert len(shown(desk)) == 20
+
+
 def test_a_saved_search_survives_a_restart_with_its_filters_and_no_secret(
     screen, desk, memory, open_desk, lesson
 ):
