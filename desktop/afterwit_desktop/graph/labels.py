@@ -127,7 +127,10 @@ def place_labels(
     name(_most_recurrent(scene, picture), may_cover_nodes=True)
     if len(plain):
         dotted.take_nodes(picture, picture.gaps >= _ANCHOR_GAP / 3)
-        name(plain, may_cover_nodes=False)
+        # Close up, a lesson's title matters more than a neighbour's evidence.
+        urgent = (picture.gaps[plain] > _LIT_EVIDENCE_GAP) & scene.has_evidence[picture.rows[plain]]
+        name(plain[urgent], may_cover_nodes=not len(scene.lit))
+        name(plain[~urgent], may_cover_nodes=False)
     return labels
 
 
@@ -137,7 +140,7 @@ def _worth_naming(scene: Scene, picture: Picture) -> tuple[Rows, Rows, Rows]:
     emphasis = scene.emphasis[rows]
     is_anchor = scene.graph.anchor[rows] == rows
     leads = is_anchor | ~scene.shown[scene.graph.anchor[rows]]
-    needed = np.where(leads, _ANCHOR_GAP, _EVIDENCE_GAP)
+    needed = np.where(leads, _ANCHOR_GAP, np.inf if len(scene.lit) else _EVIDENCE_GAP)
     needed[emphasis == Emphasis.CHAIN] = _LIT_EVIDENCE_GAP
     needed[(emphasis > 0) & (bool(scene.lens.path) or camera.is_compact)] = 0
     needed[(emphasis > Emphasis.CHAIN) | ((emphasis > 0) & leads)] = 0

@@ -12,10 +12,9 @@ import numpy as np
 from afterwit.api.insights import Floats, Graph, Rows
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-# Rows are further apart than columns: the slanted view shortens them, and names go between them.
-ISLAND_PITCH = (2.25, 2.75, 0)
+# Islands are at most 2 across. The rest is room for names, and for the slanted view.
+ISLAND_PITCH = (2.55, 2.75, 0)
 _GROWTH = 1.3
-_WIDESCREEN = 1.05
 # Where evidence hangs, in units of the gap between anchors: so far east, so many steps below,
 # and so far to either side for the first two of a kind.
 _EVIDENCE_PLACES = {
@@ -76,7 +75,7 @@ def _island_centres(count: int) -> Floats:
     reach = math.isqrt(count) + 2
     column, row = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
     x, y = column + row / 2, row * math.sqrt(3) / 2
-    nearness = np.round(np.hypot(x / _WIDESCREEN, y), 6)
+    nearness = np.round(np.hypot(x, y), 6)
     cells = np.lexsort((x, y, nearness))[:count]
     return np.column_stack([x[cells], y[cells], np.zeros(count)]) * ISLAND_PITCH
 

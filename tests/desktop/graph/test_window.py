@@ -93,7 +93,7 @@ def test_vtk_draws_each_node_where_labels_and_clicks_expect_it(desk, screen):
     assert "vtkmodules" not in sys.modules
 
 
-def test_hover_click_and_double_click(desk, screen):
+def test_a_node_answers_hover_click_right_click_and_double_click(desk, screen):
     canvas, (lesson,) = screen.canvas, nearest_lessons(screen.canvas, 1)
     QTest.mouseMove(canvas, pixel_of(canvas, lesson))
     desk.settle()
@@ -102,6 +102,11 @@ def test_hover_click_and_double_click(desk, screen):
     assert desk.session.selection.ids == (lesson,)
     assert screen.outline.list.selected_ids() == [lesson]
     assert len(emphasized(canvas, Emphasis.CHAIN)) >= 10
+    QTest.mouseClick(canvas, Qt.MouseButton.RightButton, NO_KEY, pixel_of(canvas, lesson))
+    desk.settle()
+    menu = QApplication.activePopupWidget()
+    assert {"Focus", "Show in graph"} <= {action.text() for action in menu.actions()}
+    menu.close()
     QTest.mouseDClick(canvas, LEFT, NO_KEY, pixel_of(canvas, lesson))
     desk.settle()
     assert desk.session.navigation.place.argument == lesson
@@ -116,7 +121,7 @@ def test_clicking_a_clusters_name_opens_it(desk, screen):
     assert screen.outline.title.text() == canvas.scene.graph.cluster_names[label.subject]
 
 
-def test_the_keyboard_reaches_clusters_lessons_evidence_focus_and_paths(desk, screen):
+def test_the_keyboard_reaches_lessons_evidence_paths_focus_and_the_camera(desk, screen):
     screen.outline.list.setFocus()
     for keys in ("Home", "Return", "Home"):
         desk.press(keys)
@@ -133,17 +138,14 @@ def test_the_keyboard_reaches_clusters_lessons_evidence_focus_and_paths(desk, sc
     assert shown < screen.canvas.scene.shown.sum() < 30
     desk.press("Escape")
     assert screen.canvas.scene.shown.all()
-    desk.press("O")
-    assert desk.session.navigation.place.view == "record"
-
-
-def test_the_keyboard_turns_and_zooms_the_camera(desk, screen):
     before = screen.canvas.camera
     screen.canvas.setFocus()
     desk.press("Left")
     desk.press("+")
     camera = screen.canvas.frame.picture.camera
     assert camera.azimuth != before.azimuth and camera.distance < before.distance
+    desk.press("O")
+    assert desk.session.navigation.place.view == "record"
 
 
 def test_filters_colours_and_the_time_slider_change_the_picture(desk, screen, qtbot):
@@ -177,17 +179,6 @@ def test_several_lessons_are_proposed_as_a_generalization_in_place(desk, screen,
         {each.id for each in item.lessons} for item in memory.review.items("generalization")
     ]
     assert set(chosen) in proposed
-
-
-def test_the_context_menu_has_the_graphs_and_the_records_actions(desk, screen):
-    (lesson,) = nearest_lessons(screen.canvas, 1)
-    QTest.mouseClick(
-        screen.canvas, Qt.MouseButton.RightButton, NO_KEY, pixel_of(screen.canvas, lesson)
-    )
-    desk.settle()
-    menu = QApplication.activePopupWidget()
-    assert {"Focus", "Show in graph"} <= {action.text() for action in menu.actions()}
-    menu.close()
 
 
 def test_highlighted_records_are_lit_framed_and_listed(desk, lessons):
