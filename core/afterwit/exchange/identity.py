@@ -14,6 +14,7 @@ from afterwit.model.records import derived_id
 
 _DAY = 86_400
 _ALIKE = 0.5
+_REWORDED = 0.7
 _NEARLY_SAME = 0.8
 _FEWEST_TELLING_WORDS = 8
 
@@ -46,6 +47,11 @@ def is_new_version(draft: Draft, read: Failure, known: Failure, known_text: str)
         was_moved = same_id and not Path(known.source).is_file()
         return likeness >= _NEARLY_SAME or (same_title and (likeness >= _ALIKE or was_moved))
     return same_id and (same_title or likeness >= _NEARLY_SAME)
+
+
+def is_renamed(draft: Draft, known_text: str) -> bool:
+    """Whether an entry that is new on its page is one that has left it, under another heading."""
+    return draft.text == known_text != "" or _likeness(draft.text, known_text) >= _REWORDED
 
 
 def _likeness(one: str, other: str) -> float:

@@ -1,7 +1,7 @@
 """One import: find the files, read each, and merge what it holds."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from afterwit.exchange.batches import Batch, printable
 from afterwit.exchange.drafts import Draft, Finding, Omission, ReadOptions, Remark, TableLayout
 from afterwit.exchange.merging import Merger
 from afterwit.exchange.readers.formats import READERS, detect, files_in, is_readable_kind
-from afterwit.exchange.readers.text import shorten
+from afterwit.exchange.readers.text import encoding_of, shorten
 from afterwit.exchange.receiving import Receiver
 from afterwit.exchange.records import within_limits
 from afterwit.exchange.reports import FileReport, ImportReport, Sample, Skipped
@@ -21,6 +21,8 @@ from afterwit.store.store import Store
 _SAMPLES = 50
 _GLIMPSE_CHARACTERS = 240
 _LISTED_OMISSIONS = 1000
+# Turkish or Czech in a Windows encoding cannot be told from French by its bytes.
+_GUESSED_ENCODING = "it was read as Windows-1252. If accents look wrong, save it as UTF-8."
 
 
 @dataclass
@@ -140,8 +142,14 @@ class Import:
             if format == "export":
                 self._merger.flush()
                 yield from self._receiver.receive(path, tally.counts, advance)
-            else:
-                yield from READERS[format](path, options)
+                return
+            findings: Iterable[Finding] = READERS[format](path, options)
+            if format == "markdown":
+                findings = list(findings)
+                self._merger.expect([found for found in findings if isinstance(found, Draft)])
+            yield from findings
+            if format not in ("xlsx", "failure-memory") and encoding_of(path) == "cp1252":
+                yield Remark(_GUESSED_ENCODING)
         except (BadInput, OSError) as error:
             tally.is_unreadable = not tally.counts
             is_system = isinstance(error, OSError) and error.strerror

@@ -1,14 +1,14 @@
 """Drafts meet the store: each is new, a new version of a record, or already there."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import structs
 
 from afterwit.exchange.batches import Batch
 from afterwit.exchange.drafts import Draft
-from afterwit.exchange.identity import is_new_version, possible_ids
+from afterwit.exchange.identity import is_new_version, is_renamed, possible_ids
 from afterwit.exchange.lineage import IMPORT, as_last_imported, imported_digests
 from afterwit.exchange.records import failure_of, lesson_id_for, lesson_of
 from afterwit.model.changes import Change, Create, Update
@@ -22,6 +22,12 @@ type Fate = Literal["lessons", "failures", "updated", "unchanged", "purged"]
 # Small enough that other writers get their turn, large enough that signing and syncing cost little.
 _COMMIT_RECORDS = 400
 _COMMIT_CHARACTERS = 4_000_000
+# Each is compared with every new entry of its page.
+_MOST_DEPARTED = 100
+_ENTRIES_OF_PAGE = """
+    SELECT id, source_id FROM records
+    WHERE source_id != '' AND source_id > ?1 || '#' AND source_id < ?1 || '$' ORDER BY row DESC
+"""
 _ANY_TRACE = """
     SELECT 1 FROM records WHERE id = ?1 UNION ALL SELECT 1 FROM records WHERE id = ?2
     UNION ALL SELECT 1 FROM records WHERE source_id != '' AND source_id = ?3
@@ -43,10 +49,26 @@ class Merger:
         self._unwritten: dict[str, str] = {}
         self._source = ""
         self._claimed: set[str] = set()
+        # The entries that this page no longer has, each with its text.
+        self._departed: list[tuple[Stored[Failure], str]] = []
 
     def start_file(self, source: str) -> None:
         self._source = mask(source)
         self._claimed = set()
+        self._departed = []
+
+    def expect(self, entries: Sequence[Draft]) -> None:
+        """Told all of a page's entries first, it knows one that got another heading."""
+        if not entries or not entries[0].line:
+            return
+        present = {entry.source_id for entry in entries}
+        page = entries[0].source_id.rpartition("#")[0]
+        rows = self._store.database.query(_ENTRIES_OF_PAGE, (page,))
+        found = self._store.get_many([one for one, source_id in rows if source_id not in present])
+        failures = [known for known in _imported(found) if known.record.source == self._source]
+        for known in failures[:_MOST_DEPARTED]:
+            lesson = self._store.get(lesson_id_for(known.id), Lesson)
+            self._departed.append((known, (lesson or known).record.description))
 
     def merge(self, draft: Draft) -> Fate:
         read = failure_of(draft, self._source)
@@ -88,6 +110,14 @@ class Merger:
             if known.id not in self._claimed and (fate := self._revise(draft, read, known)):
                 self._claimed.add(known.id)
                 return fate
+        for known, text in self._departed:
+            if known.id not in self._claimed and is_renamed(draft, text):
+                self._claimed.add(known.id)
+                self._unwritten[known.id] = read.source_digest
+                base = as_last_imported(known, self._store.history(known.id))
+                lesson = self._store.get(lesson_id_for(known.id), Lesson)
+                self._changes += self._new_version(draft, read, base, lesson)
+                return "updated"
         taken = {known.id for known in candidates}
         free = (one for one in ids if one not in taken and one not in self._unwritten)
         failure_id = next(free, None)
@@ -110,11 +140,7 @@ class Merger:
         found = self._store.get_many(ids)
         if read.source_id:
             found |= {known.id: known for known in self._store.with_source_ids([read.source_id])}
-        failures = [
-            known
-            for known in found.values()
-            if isinstance(known.record, Failure) and known.record.source_digest
-        ]
+        failures = _imported(found)
         return sorted(failures, key=lambda known: (known.record.source != read.source, known.row))
 
     def _revise(self, draft: Draft, read: Failure, known: Stored[Failure]) -> Fate | None:
@@ -147,6 +173,14 @@ class Merger:
             yield _update(as_last_imported(lesson, self._store.history(lesson.id)), new_lesson)
         elif draft.is_lesson:
             yield Create(lesson_id_for(base.id), new_lesson)
+
+
+def _imported(found: Mapping[str, Stored[Any]]) -> list[Stored[Failure]]:
+    return [
+        known
+        for known in found.values()
+        if isinstance(known.record, Failure) and known.record.source_digest
+    ]
 
 
 def _update(base: Stored[Any], record: Record) -> Update:

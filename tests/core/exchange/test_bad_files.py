@@ -61,6 +61,22 @@ def test_any_bytes_give_a_result_or_a_clear_error(memory, tmp_path, name, data):
     [
         ("empty.csv", b"", "empty"),
         ("picture.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not UTF-8"),
+        *(
+            (
+                f"{encoding}.csv",
+                f"id,title\n1,Plain\n2,{title}\n".encode(encoding),
+                "Save it as UTF-8",
+            )
+            for encoding, title in [
+                ("shift_jis", "データの保存エラー"),
+                ("gbk", "数据库连接超时"),
+                ("euc_kr", "연결 시간 초과"),
+                ("cp1251", "Сбой при записи"),
+                ("cp1250", "Błąd połączenia"),
+            ]
+        ),
+        ("mixed.csv", "id,title\n1,Größe\n2,caf".encode() + b"\xe9\n", "Save it as UTF-8"),
+        ("staff.csv", b"Name,Email,Team\nA,a@example.com,Web\n", "no column looks"),
         ("login.csv", b"<!DOCTYPE html><html><body>Sign in</body></html>", "web page"),
         ("text.xlsx", b"Summary,Issue id\n", "holds something else"),
         ("paper.md", b"%PDF-1.7", "PDF"),

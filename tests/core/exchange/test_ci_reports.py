@@ -89,6 +89,7 @@ def test_a_later_run_counts_as_a_recurrence_and_a_repeat_does_not(memory, tmp_pa
     [
         ("green.xml", '<testsuite><testcase name="a"/></testsuite>'),
         ("green.log", "Compiling error-chain\nTests: 12 passed, 0 failed\nDone\n"),
+        ("retried.log", "WARNING: Retrying after 'ReadTimeoutError'\nJob succeeded\n"),
     ],
 )
 def test_a_green_run_adds_nothing(memory, tmp_path, name, content):
@@ -96,6 +97,29 @@ def test_a_green_run_adds_nothing(memory, tmp_path, name, content):
 
     assert len(bring_in(memory, tmp_path / name).skipped) == 1
     assert failures_in(memory) == []
+
+
+@pytest.mark.parametrize(
+    ("log", "title"),
+    [
+        ("--- FAIL: TestAdd (0.00s)\n    add_test.go:12: got 3\nFAIL", "TestAdd: got 3"),
+        ("    add_test.go:12: got 3\n--- FAIL: TestAdd (0.00s)\nFAIL", "TestAdd: got 3"),
+        (
+            "  ● totals\n\n    expect(a).toBe(b)\nTests:  1 failed, 3 passed",
+            "totals: expect(a).toBe(b)",
+        ),
+        (
+            "Error: pg_config not found.\nERROR: Job failed: exit code 1",
+            "Error: pg_config not found.",
+        ),
+        ("ERROR: Job failed: exit code 137", "ERROR: Job failed: exit code 137"),
+    ],
+)
+def test_a_log_gives_what_broke_and_not_each_verdict_on_it(memory, tmp_path, log, title):
+    (tmp_path / "ci.log").write_text(log, "utf-8")
+    bring_in(memory, tmp_path / "ci.log")
+
+    assert [failure.title for failure in failures_in(memory)] == [title]
 
 
 def test_a_failure_memory_store_gives_its_living_lessons_and_is_left_as_it_was(memory, tmp_path):

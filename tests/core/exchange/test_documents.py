@@ -33,6 +33,12 @@ DOCUMENTS = Path(__file__).with_name("documents")
             "We now review query plans before each sale.",
         ),
         ("emoji-headings.md", "The provider's key had expired.", "Rotated the key."),
+        (
+            "support-article.md",
+            "IPsec rekey packets are dropped by the home router.",
+            "Raise the rekey lifetime to 8h.",
+        ),
+        ("two-part-note.md", "Not mapped.\n\nLength cap.", "Map them.\n\nRaise it."),
         ("same-level.md", "The host ran in local time.", "Run cron in UTC."),
         (
             "toml-header.md",
@@ -71,6 +77,8 @@ def test_an_account_gives_one_lesson_in_its_own_words(memory, name, cause, rule)
         ("folded.md", ["Set `fetch-retries=5`.", "`--disable-gpu`."]),
         ("bold-entries.md", ["environment first.", "Stop the other server."]),
         ("learnings.md", ["Pass `-u`.", "inside `act`.", "on weekends.", "no `__init__`"]),
+        ("callouts.md", ["Create a new token.", "Delete `.lock`."]),
+        ("debugging.md", ["Request more.", "Delete the stuck Order.", "Drain and recreate it."]),
         ("README.md", ["clear the font cache."]),
     ],
 )
@@ -106,6 +114,8 @@ def test_a_document_with_no_cause_and_no_remedy_stays_a_failure(memory):
     [
         ("blank-form.md", "template"),
         ("prompts.md", "template"),
+        ("bare-form.md", "template"),
+        ("issue-form.md", "template"),
         ("decision.md", "no failure"),
         ("2024-03-05-sync.md", "no failure"),
         ("CHANGELOG.md", "no failure"),
@@ -120,6 +130,56 @@ def test_templates_and_unrelated_pages_are_skipped_with_the_reason(memory, name,
     assert skipped.source.endswith(name)
     assert reason in skipped.reason
     assert memory.status().events == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "records"),
+    [
+        (
+            "2022-08-15/README.md",
+            "# Uploads got 413\n## What happened\nThey bounced.\n## Resolution\nA higher limit.",
+            [("lesson", "Uploads got 413")],
+        ),
+        (
+            "slow.md",
+            "# 2017-10-01, Slow launches\nEach took ten minutes.",
+            [("failure", "2017-10-01, Slow launches")],
+        ),
+        (
+            "mail.md",
+            "# Mail outage\n## Summary\nIt stalled.\n## Action items\n- Investigate the queue",
+            [("failure", "Mail outage")],
+        ),
+        (
+            "help.md",
+            "# Troubleshooting\n## High CPU when idle\nSeen on laptops.\n"
+            "## Black window\n### Fix\nPass `--no-gpu`\n---\n## Enabling debug logs\nSet `DEBUG`.",
+            [("failure", "High CPU when idle"), ("lesson", "Black window")],
+        ),
+        (
+            "AGENTS.md",
+            "## Layout\nErrors are handled in one place.\n## Habits\n- Never edit `dist`.",
+            [("lesson", "Never edit `dist`.")],
+        ),
+    ],
+    ids=["folder", "dated", "unanswered", "entries", "agent"],
+)
+def test_what_a_page_holds_is_told_from_what_it_mentions(memory, tmp_path, name, text, records):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(text)
+
+    (file,) = bring_in(memory, tmp_path / name, dry_run=True).files
+
+    assert [(sample.kind, sample.title) for sample in file.samples] == records
+
+
+def test_a_date_that_can_be_read_two_ways_is_not_guessed(memory, tmp_path):
+    (tmp_path / "a.md").write_text("# Outage\nDate: 03/04/2023\n## Cause\nA full disk.")
+
+    (note,) = bring_in(memory, tmp_path / "a.md").notes
+
+    assert "03/04/2023" in note
+    assert lessons_in(memory)[0].occurred_at == 0
 
 
 def test_a_category_in_front_matter_is_not_taken_for_the_cause(memory, tmp_path):

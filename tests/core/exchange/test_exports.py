@@ -7,7 +7,9 @@ import yaml
 
 from afterwit import BadInput, Cancelled, Memory
 from afterwit.model.changes import Update
+from tests.support.falkor import Server
 from tests.support.sample_files import LESSON, bring_in, lessons_in, write_lessons, write_reports
+from tests.support.teams import Crew, private_lesson, shared_lesson
 
 AWKWARD = LESSON | {
     "id": "L2",
@@ -50,6 +52,26 @@ def test_an_export_gives_an_empty_store_the_same_state(cli, filled, other, tmp_p
     for counted in (preview, report):
         assert (counted.lessons, counted.failures) == (filled.status().lessons, 1)
     assert bring_in(other, tmp_path / "all.jsonl").batch == ""
+
+
+def test_a_team_members_export_keeps_lessons_decisions_and_waiting_edits(other, tmp_path):
+    with Server(tmp_path / "server") as server, Crew(server.url, tmp_path) as crew:
+        member, lead = crew.add("member"), crew.lead._store
+        shared = shared_lesson(member, "Shared")
+        private_lesson(member, "Private")
+        crew.sync()
+        lead.commit([Update(lead.get(shared), {"state": "approved"})], action="ok", decision=True)
+        crew.sync()
+        edit = Update(member._store.get(shared), {"rule": "Reworded."})
+        member._store.commit([edit], action="edit")
+        member.exchange.export(tmp_path / "all.jsonl")
+
+        assert bring_in(other, tmp_path / "all.jsonl").lessons == 2
+
+        assert lessons_in(other) == lessons_in(member)
+    assert other._store.get(shared).record.state == "approved"
+    assert [held.fields for held in other._store.held()] == [{"rule": "Reworded."}]
+    assert other.team.status() is None
 
 
 def test_an_imported_export_can_be_undone_and_imported_again(filled, other, tmp_path):

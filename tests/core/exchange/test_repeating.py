@@ -92,6 +92,34 @@ def test_a_failure_gains_its_lesson_when_the_document_gains_a_fix(memory, tmp_pa
     assert len(failures_in(memory)) == 1
 
 
+def test_an_entry_with_a_new_heading_is_the_same_record(memory, tmp_path):
+    path = tmp_path / "troubleshooting.md"
+    entry = "## {}\nFix: run `make clean`.\n"
+    path.write_text(entry.format("Link error") + "## Port refused\nFix: stop the other server.\n")
+    bring_in(memory, path)
+    renamed = entry.format("Undefined symbol") + "## Disk error\nFix: prune the images.\n"
+    path.write_text(renamed)
+
+    report = bring_in(memory, path)
+
+    assert (report.updated, report.lessons) == (1, 1)
+    titles = [lesson.title for lesson in lessons_in(memory)]
+    assert titles == ["Undefined symbol", "Port refused", "Disk error"]
+    assert bring_in(memory, path).unchanged == 2
+
+
+def test_a_new_entry_does_not_replace_a_like_one_that_is_still_there(memory, tmp_path):
+    path = tmp_path / "troubleshooting.md"
+    entries = [f"## {name} error\nFix: run `make clean`.\n" for name in ("Parse", "Link", "Load")]
+    path.write_text("".join(entries[1:]))
+    bring_in(memory, path)
+    path.write_text("".join(entries))
+
+    report = bring_in(memory, path)
+
+    assert (report.lessons, report.updated, report.unchanged) == (1, 0, 2)
+
+
 def test_a_curators_edit_is_not_overwritten(memory, store, tmp_path):
     path = write_lessons(tmp_path / "lessons.jsonl", LESSON)
     bring_in(memory, path)

@@ -50,7 +50,10 @@ def with_dates(*dates):
 def test_a_table_reads_the_same_however_it_was_saved(memory, tmp_path, rows, saving):
     report = bring_in(memory, write_table(tmp_path / "export.csv", rows, **saving))
 
-    assert (report.failures, report.lessons, report.skipped, report.notes) == (3, 0, (), ())
+    assert (report.failures, report.lessons, report.skipped) == (3, 0, ())
+    assert ["Windows-1252" in note for note in report.notes] == [True] * (
+        "cp1252" in saving.values()
+    )
     assert [(f.title, f.source_id, f.description) for f in failures_in(memory)] == [
         (row[0], row[1], row[5]) for row in JIRA_ROWS
     ]
@@ -196,3 +199,38 @@ def test_a_plain_lesson_becomes_a_lesson_and_the_failure_that_it_prevents(memory
     }
     (edge,) = memory._store.edges([lesson.id])
     assert memory._store.get(edge.target).record.error == LESSON["error"]
+
+
+@pytest.mark.parametrize(
+    "resolutions",
+    [["Not A Problem", "Works as Designed"], ["Moved to other tracker"] * 3],
+)
+def test_a_trackers_verdict_is_no_remedy(memory, tmp_path, resolutions):
+    rows = [[n, f"Crash {n}", resolution] for n, resolution in enumerate(resolutions)]
+    path = write_table(tmp_path / "a.csv", [["Key", "Summary", "Resolution"], *rows])
+
+    assert bring_in(memory, path).failures == len(rows)
+
+
+@pytest.mark.parametrize(
+    "title", ["Größe überschritten", "“Été” – 5 € ±2°", "ação… ¿Él?", "5m³/s ½"]
+)
+def test_western_text_is_read_as_windows_1252(memory, tmp_path, title):
+    rows = [["id", "title"], [1, title]]
+    bring_in(memory, write_table(tmp_path / "a.csv", rows, encoding="cp1252"))
+
+    assert failures_in(memory)[0].title == title
+
+
+def test_what_a_workbook_leaves_out_names_its_sheet(memory, tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Incident register"])
+    log = workbook.create_sheet("Log")
+    for row in (["id", "title"], [1, "Printer jammed"], [2, ""]):
+        log.append(row)
+    workbook.save(tmp_path / "a.xlsx")
+
+    cover, row = bring_in(memory, tmp_path / "a.xlsx").skipped
+
+    assert cover.reason == "sheet “Sheet”: it has no rows"
+    assert row.reason.startswith("line 3: sheet “Log”")

@@ -22,7 +22,8 @@ _NAMES: dict[ColumnRole, str] = {
     "fehler, fehlermeldung, erreur",
     "cause": "cause, root cause, why, rca, diagnosis, ursache, causa",
     "rule": "rule, lesson, lessons learned, lesson learned, fix, solution, remedy, workaround,"
-    "remediation, corrective action, action taken, resolution notes, resolution, losung, solucion",
+    "remediation, corrective action, action taken, resolution notes, close notes, resolution,"
+    "losung, solucion",
     "prevention": "prevention, preventive action, action items, follow up, next steps",
     "verification": "verification, how to verify, validation",
     "component": "component, component s, components, module, service, system, area, subsystem,"
@@ -51,6 +52,11 @@ _WITHIN: dict[ColumnRole, str] = {
 # "Fixed" in a Resolution column and "Config" under Root cause are categories, not statements.
 _STATEMENT_ROLES: tuple[ColumnRole, ...] = ("cause", "rule", "prevention")
 _STATEMENT_WORDS = 3
+_CATEGORY_WORDS = 5
+_VERDICT = re.compile(
+    r"(?i)(?:not an? |won.?t |can(?:not|.?t) |(?:work\w+ )?as (?:designed|intended|expected)"
+    r"|works for me|no longer |out of scope|unable to repro|(?:fixed|resolved|done|closed) [(-])"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -104,7 +110,9 @@ def _suits(role: ColumnRole, values: Sequence[str], *, sure: bool) -> bool:
     if sure:
         return True
     if role in _STATEMENT_ROLES:
-        return _mean_words(filled) >= _STATEMENT_WORDS
+        said = [value for value in filled if not _VERDICT.match(value)]
+        is_picked = len(set(said)) * 3 <= len(said)
+        return _mean_words(said) >= (_CATEGORY_WORDS if is_picked else _STATEMENT_WORDS)
     if role == "id":
         return bool(filled) and _mean_words(filled) < 2 and len(set(filled)) > len(filled) // 2
     return True

@@ -27,6 +27,15 @@ _MENTION = re.compile(
     r"\s*(?:>|raise |throw |except |catch |\} catch|with |assert |\$ |\+ )|\S+:\d+: \w+$"
     r"|\W*FAIL(?:ED)?:?(?:\s+\S+){0,3}\s*$|\S+ (?:FAILED|ERROR)\s*(?:\[.*\])?$"
 )
+_WARNING = re.compile(r"[\W\d]{0,40}(?:npm )?(?:WARN|[Ww]arn)(?:ING|ing)?\b")
+# These say that something failed and not what, so they count only where nothing else does.
+_VERDICT = re.compile(
+    r"(?i)(?:job failed|script returned|did not complete successfully):? exit (?:code|status)"
+    r"|^\s*Test(?:s| Suites):\s+\d+ failed|^\S+ > .+ FAILED$|^(?:FAILED|ERROR) \S+::\S+ - "
+)
+# Go and Jest name a failed test, and give its message on a line near by with no label.
+_FAILED_TEST = re.compile(r"\s*(?:--- FAIL: (?P<go>\S+)|● (?!Console$)(?P<jest>.+))")
+_GO_MESSAGE = re.compile(r"\s+\w+_test\.go:\d+: ")
 _TEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) \S+::\S+ - ")
 
 
@@ -44,7 +53,7 @@ def read_log(path: Path, _options: ReadOptions) -> Findings:
     stamped = [line[:_LINE_CHARACTERS] for line in plain_text(text_of(path)).split("\n")]
     lines = [_STAMP.sub("", line).rstrip() for line in stamped]
     messages = list(_messages(lines))
-    in_full = [message for message in messages if not _TEST_SUMMARY.match(lines[message.start])]
+    in_full = [message for message in messages if not _VERDICT.search(lines[message.start])]
     messages = in_full or messages
     if not messages and path.suffix.lower() == ".log":
         messages = _last_complaint(lines)
@@ -60,7 +69,7 @@ def read_log(path: Path, _options: ReadOptions) -> Findings:
 def _messages(lines: list[str]) -> Iterator[_Message]:
     current: _Message | None = None
     for number, line in enumerate(lines):
-        if not (said := _error_in(line)):
+        if not (said := _failed_test(lines, number) or _error_in(line)):
             continue
         if current and _continues(current, lines, number):
             current.end = number
@@ -73,8 +82,22 @@ def _messages(lines: list[str]) -> Iterator[_Message]:
         yield current
 
 
+def _failed_test(lines: list[str], number: int) -> str:
+    """The test and its message, unless that message is an error by itself."""
+    if not (test := _FAILED_TEST.match(lines[number])):
+        return ""
+    near = [line for line in lines[number + 1 : number + 3] if line]
+    if test["go"]:
+        near = list(filter(_GO_MESSAGE.match, [*near[:1], lines[number - 1]]))
+    elif lines[number].startswith("●"):  # systemd's mark, as Jest indents its own
+        return ""
+    if not near or _error_in(near[0]):
+        return ""
+    return f"{test['go'] or test['jest']}: {_GO_MESSAGE.sub('', near[0]).strip()}"
+
+
 def _error_in(line: str) -> str:
-    if not _MAY_BE_ERROR.search(line) or _MENTION.match(line):
+    if not _MAY_BE_ERROR.search(line) or _MENTION.match(line) or _WARNING.match(line):
         return ""
     if line.startswith("E   "):
         return line[1:].strip()

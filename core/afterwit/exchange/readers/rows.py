@@ -22,6 +22,7 @@ from afterwit.exchange.readers.columns import column_name, guess_columns
 from afterwit.exchange.readers.dates import AmbiguousDate, order_of, parse_date
 from afterwit.exchange.readers.text import TITLE_CHARACTERS, shorten, title_from
 from afterwit.model.errors import BadInput
+from afterwit.search.errors import plain_text
 
 _SAMPLE_ROWS = 500
 # A value that more rows share identifies nothing, and each would be compared with all the others.
@@ -49,9 +50,8 @@ def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions)
         return
     columns = guess_columns(samples, options.columns)
     yield TableLayout(tuple(samples), columns)
-    is_guess = format == "json" and not options.columns
-    if not columns.keys() & _CONTENT_ROLES or (
-        is_guess and not _is_about_failures(columns, samples)
+    if not columns.keys() & _CONTENT_ROLES or not (
+        options.columns or _is_about_failures(columns, samples, format)
     ):
         raise BadInput(
             f"no column looks like a report's title among: {', '.join(samples)[:300]}. "
@@ -70,8 +70,12 @@ def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions)
     yield from dates.remarks()
 
 
-def _is_about_failures(columns: Mapping[ColumnRole, str], headers: Iterable[str]) -> bool:
-    """Folders are full of other JSON, and package.json too has a name and a description."""
+def _is_about_failures(
+    columns: Mapping[ColumnRole, str], headers: Iterable[str], format: str
+) -> bool:
+    """A staff list too has names, and package.json has a name and a description."""
+    if format != "json" and columns.keys() & {"description", "error", "cause", "rule", "status"}:
+        return True
     has_title = column_name(columns.get("title", "name")) != "name" and "$schema" not in headers
     return has_title or "error" in columns or columns.keys() >= {"cause", "rule"}
 
@@ -123,7 +127,7 @@ def _draft(
     def statement(role: ColumnRole) -> str:
         return "" if cell(role).casefold() in _NOTHING else cell(role)
 
-    whole_title = " ".join(cell("title").split())
+    whole_title = " ".join(plain_text(cell("title")).split())
     title = shorten(whole_title, TITLE_CHARACTERS)
     title = title or title_from(statement("rule") or cell("error") or cell("description"))
     if not title:

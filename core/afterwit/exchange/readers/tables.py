@@ -25,7 +25,7 @@ def header_fitness(cells: Sequence[str]) -> tuple[int, int]:
 
 
 def read_grid(grid: Iterator[GridRow | Omission], format: str, options: ReadOptions) -> Findings:
-    filled = (row for row in grid if isinstance(row, Omission) or "".join(row[1]).strip())
+    filled = (row for row in grid if isinstance(row, Omission) or any(map(str.strip, row[1])))
     top = list(islice(filled, ROWS_ABOVE_HEADER))
     fitness = [(-1, 0) if isinstance(row, Omission) else header_fitness(row[1]) for row in top]
     position = _header_position(fitness)
@@ -73,6 +73,8 @@ def _name_cells(row: GridRow, headers: list[str]) -> Row | Omission:
         )
     named = dict.fromkeys(headers, "")
     for header, cell in zip(headers, cells, strict=False):
+        if not cell:
+            continue
         value = tidy(cell).strip()
         if value.startswith(_FORMULA_GUARDS):
             value = value[1:]

@@ -36,7 +36,11 @@ def read_workbook(path: Path, options: ReadOptions) -> Findings:
         refusals: list[tuple[str, BadInput]] = []
         for sheet in sheets:
             try:
-                yield from read_grid(_grid(sheet), "xlsx", options)
+                for found in read_grid(_grid(sheet), "xlsx", options):
+                    if isinstance(found, Omission) and len(sheets) > 1:
+                        yield Omission(f"sheet “{sheet.title}”: {found.reason}", found.line)
+                    else:
+                        yield found
             except BadInput as refusal:
                 refusals.append((sheet.title, refusal))
     if len(refusals) == len(sheets):

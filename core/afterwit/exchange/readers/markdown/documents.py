@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from afterwit.exchange.drafts import Draft, Findings, Omission, ReadOptions
+from afterwit.exchange.drafts import Draft, Findings, Omission, ReadOptions, Remark
 from afterwit.exchange.readers import limits
 from afterwit.exchange.readers.dates import find_date, parse_date
 from afterwit.exchange.readers.markdown import vocabulary
@@ -26,7 +26,7 @@ from afterwit.exchange.readers.markdown.entries import (
 )
 from afterwit.exchange.readers.markdown.front_matter import FrontMatter, split_front_matter
 from afterwit.exchange.readers.markdown.outline import Block, Section, outline, plain
-from afterwit.exchange.readers.markdown.pages import page_kind
+from afterwit.exchange.readers.markdown.pages import page_kind, page_name
 from afterwit.exchange.readers.markdown.parts import Parts
 from afterwit.exchange.readers.markdown.statements import excerpt, statements
 from afterwit.exchange.readers.rows import split_tags
@@ -38,7 +38,10 @@ _STARTS_WITH_LINK = re.compile(r"\W{0,5}\[[^\]\n]{1,200}\]\(")
 _GETTING_HELP = re.compile(
     r"^(?:getting|more|further|need(?: more)?) help|^still (?:stuck|having|need)|^contact|^support$"
     r"|^(?:report|fil)(?:e|ing)? (?:an? )?(?:bugs?|issues?|problems?)$|^how to (?:use this|add)"
+    r"|^(?:how to )?(?:enabl|collect|gather|view|check|get|find|captur)\w*(?: \w+){0,2}"
+    r" (?:logs|logging|diagnostics)$|^before you|^prerequisites|\btips$|^useful (?:commands|links)"
 )
+_DESCRIPTION_WORDS = 10
 _NO_FAILURE = "it describes no failure, cause or remedy"
 
 
@@ -47,7 +50,7 @@ def read_document(path: Path, options: ReadOptions) -> Findings:
     front, body = split_front_matter(text_of(path))
     page = _page(outline(body))
     title = front.text("title") or page.heading or _title_line(page)
-    title = title or re.sub(r"[-_]+", " ", path.stem)
+    title = title or re.sub(r"_|(?<!\d)-|-(?!\d)", " ", page_name(path))
     if front.values("afterwit id"):
         yield Omission("it is a Markdown export of Afterwit. Import the JSON Lines export instead")
         return
@@ -55,14 +58,16 @@ def read_document(path: Path, options: ReadOptions) -> Findings:
     if kind == "template":
         yield Omission("it is a template: its parts are placeholders, not an account")
     elif kind == "account":
-        yield _account(path, title, page, front, options)
+        yield from _account(path, title, page, front, options)
     else:
         # A manual that is about something else may still have a Troubleshooting section.
         pages = [page] if kind != "unrelated" else list(_collections_in(page))
         found = [entry for part in pages for entry in entries(part)]
         if kind == "collection" and not found and not _is_list(page):
             found = [replace(page, heading=title)]
-        whole = replace(page, heading=f"{path.stem} {title}" if kind != "unrelated" else "")
+        whole = replace(page, heading="")
+        if kind != "unrelated":  # the file's name is a heading above the title
+            whole = Section(path.stem, 0, 0, children=[replace(page, heading=title)])
         drafts = list(_entry_drafts(whole, [*found, *_rules_beside(found, pages)], front, options))
         yield from _with_source_ids(drafts, path) if drafts else [Omission(_NO_FAILURE)]
 
@@ -83,7 +88,8 @@ def _page(root: Section) -> Section:
         return replace(first, blocks=root.blocks + first.blocks, source=_joined(root, first))
     # Some authors give the title and the parts the same level.
     parts_follow = all(vocabulary.hinted_role(other.heading) for other in others)
-    if others and parts_follow and not vocabulary.named_role(first.heading) and not first.children:
+    is_title = not (vocabulary.named_role(first.heading) or first.children or has_answer(first))
+    if others and parts_follow and is_title:
         return replace(first, children=others, source=_joined(root, first))
     return root
 
@@ -119,7 +125,7 @@ def _rules_beside(found: list[Section], pages: list[Section]) -> list[Section]:
 
 def _account(
     path: Path, title: str, page: Section, front: FrontMatter, options: ReadOptions
-) -> Draft:
+) -> Findings:
     parts = Parts(page)
     for name, text in front.items():
         role = vocabulary.named_role(name)
@@ -130,11 +136,16 @@ def _account(
     draft = _draft(title, page, parts, front, options, instructs=instructs)
     # A title's date is the one that authors forget to change when they copy an earlier report.
     labelled = [front.text(*_DATE_FIELDS), *(parts.facts.get(name, "") for name in _DATE_FIELDS)]
-    occurred = _first_date(labelled, options) or find_date(path.stem) or draft.occurred
+    occurred = _first_date(labelled, options) or find_date(page_name(path)) or draft.occurred
     header = "\n".join(f"{name}: {text}" for name, text in front.items() if " " in text)
-    return structs.replace(
+    if not occurred and (unread := next(filter(None, labelled), "")):
+        yield Remark(
+            f"its date “{shorten(unread, 40)}” is left out, as it cannot be read in exactly one "
+            "way. Write it as 2024-01-31, or set --date-order dmy or mdy."
+        )
+    yield structs.replace(
         draft,
-        source_id=front.text("id") or path.stem,
+        source_id=front.text("id") or page_name(path),
         line=0,
         occurred=occurred,
         text="\n\n".join(filter(None, [draft.text, header])),
@@ -153,11 +164,25 @@ def _entry_drafts(
             if not section.heading or _only_points_elsewhere(section):
                 continue
             draft = _entry_draft(section, front, options, is_taught=section.line in in_lessons)
-            text = f"{section.heading}\n{section.prose()}"
-            is_telling = vocabulary.TROUBLE.search(text) or vocabulary.IS_RULE.search(text)
             is_expected = section.line in in_problems or section.line in in_lessons
-            if is_telling or has_answer(section) or (is_expected and draft.is_lesson):
+            if _is_entry(section, draft, is_expected=is_expected):
                 yield draft
+
+
+def _is_entry(section: Section, draft: Draft, *, is_expected: bool) -> bool:
+    """`is_expected` under a heading such as "Known issues", where no word has to tell of it."""
+    text = f"{section.heading}\n{section.prose()}"
+    if has_answer(section) or vocabulary.TROUBLE.search(section.heading):
+        return True
+    if draft.is_lesson:
+        return is_expected or bool(
+            vocabulary.TROUBLE.search(text) or vocabulary.IS_RULE.search(text)
+        )
+    # "Architecture" is a topic, even where its text mentions errors.
+    is_statement = bool(re.search(r"[\d`?]| .+ ", section.heading))
+    if vocabulary.TROUBLE.search(text):
+        return is_expected or is_statement or "symptom" in Parts(section).roles()
+    return is_expected and (is_statement or len(text.split()) > _DESCRIPTION_WORDS)
 
 
 def _lines_under(page: Section, fits: Callable[[str], bool]) -> set[int]:
@@ -173,7 +198,8 @@ def _with_source_ids(drafts: list[Draft], path: Path) -> Iterator[Draft]:
         slug = "-".join(plain_words(draft.title).split()[:10])
         seen[slug] += 1
         suffix = f"-{seen[slug]}" if seen[slug] > 1 else ""
-        yield structs.replace(draft, source_id=f"{path.stem}#{slug}{suffix}")
+        occurred = draft.occurred or find_date(path.stem)
+        yield structs.replace(draft, source_id=f"{path.stem}#{slug}{suffix}", occurred=occurred)
 
 
 def _only_points_elsewhere(entry: Section) -> bool:

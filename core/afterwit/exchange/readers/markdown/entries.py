@@ -25,6 +25,7 @@ _TEACHES = re.compile(r"\b(?:gotchas|pitfalls|learnings|lessons|mistakes)\b(?!.*
 _LISTS_PROBLEMS = re.compile(
     r"\b(?:troubleshoot\w*|fehlerbehebung|solucion de problemas"
     r"|(?:common|known|frequent|typical|recurring)(?: \w+)? (?:problems|issues|errors|failures))\b"
+    r"|^debugging(?: guide| tips)?$|\bthings go wrong$"
 )
 _LISTS_QUESTIONS = re.compile(r"\b(?:faqs?|frequently asked)\b")
 _CATEGORY = re.compile(r"(?i)\b(?:troubleshoot\w*|problems|issues|errors|failures|mistakes)\b")

@@ -1,6 +1,7 @@
 """A Markdown file as front matter and a tree of sections."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -29,6 +30,8 @@ _TAG = re.compile(
     r"</?(?:a|b|i|p|br|em|strong|code|div|span|img|iframe|details|summary)\b[^<>]{0,1000}>"
 )
 _SUMMARY = re.compile(r"^\s*(?:<details[^<>]*>\s*)?<summary>(.{1,300}?)</summary>\s*$")
+_FOLDED = re.compile(r'\?\?\?\+? \w+ "(.{1,300})"$')
+_CALLOUT = re.compile(r"(?:!!!|\?\?\?\+?) \w+")
 _HTML_HEADING = re.compile(r"^\s*<h([1-6])[^<>]*>(.{1,300}?)</h\1>\s*$")
 
 
@@ -77,15 +80,20 @@ def plain(markdown: str) -> str:
 def outline(text: str) -> Section:
     """The root section, which has no heading. Lines count from 1."""
     lines = [_markdown_heading(line.rstrip()) for line in _without_comments(text).split("\n")]
+    lines = list(_without_callouts(lines))
     root = Section("", 0, 0)
     path = [root]
     tokens = _PARSER.parse("\n".join(lines))
+    marks = Counter(token.markup for token in tokens if token.type == "heading_open")
     body_start = 0
     for position, token in enumerate(tokens):
         if token.map is None or token.level != (1 if token.type == "list_item_open" else 0):
             continue
         start, end = token.map
-        if token.type == "heading_open":
+        # Among "##" headings, "---" right under a line was meant as a divider.
+        if token.type == "heading_open" and token.markup == "-" and marks["##"] >= marks["-"]:
+            path[-1].blocks.append(Block("paragraph", "\n".join(lines[start : end - 1]), start + 1))
+        elif token.type == "heading_open":
             path[-1].source = "\n".join(lines[body_start:start]).strip("\n")
             body_start = end
             heading = re.sub(r"\{#[\w-]+\}$", "", tokens[position + 1].content)
@@ -128,6 +136,18 @@ def _without_comments(text: str) -> str:
         comment, closed, after = piece.partition("-->")
         pieces.append("\n" * comment.count("\n") + after if closed else "<!--" + piece)
     return "".join(pieces)
+
+
+def _without_callouts(lines: list[str]) -> Iterator[str]:
+    """MkDocs indents the text of a note or a folded question, which would make it code."""
+    is_inside = False
+    for line in lines:
+        if _CALLOUT.match(line):
+            is_inside = True
+            yield f"##### {folded[1]}" if (folded := _FOLDED.match(line)) else ""
+            continue
+        is_inside = is_inside and (not line or line.startswith("    "))
+        yield line[4:] if is_inside else line
 
 
 def _markdown_heading(line: str) -> str:

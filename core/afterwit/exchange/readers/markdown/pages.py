@@ -35,7 +35,8 @@ _HOUSEKEEPING = re.compile(
 )
 _ABOUT_THE_PROCESS = re.compile(
     r"\bhow (?:to|we) (?:write|run|do|handle)\b|\b(?:guidelines?|handbook|style guide|agenda"
-    r"|adr|minutes|meeting notes|release notes|changelog)\b|\b(?:process|policy|guide)$"
+    r"|adr|meeting (?:notes|minutes)|release notes|changelog)\b"
+    r"|^minutes\b|\b(?:process|policy|guide)$"
     r"|^(?:blameless )?(?:post ?mortems|incidents|incident (?:reports|reporting|response))$"
 )
 _TEMPLATE_NAME = re.compile(
@@ -43,6 +44,7 @@ _TEMPLATE_NAME = re.compile(
     r"|blameless|review|outage|troubleshooting|pull|request|new|\d+) )*(?:template|skeleton)"
     r"(?: (?:post ?mortem|incident|reports?|rca|for|an?|review|notes?|solutions?|lessons?|v?\d+))*"
 )
+_BARE_TITLE = re.compile(r"(?:(?:post ?mortem|incident|report|review|rca|outage|blameless) ?)+")
 _PLACEHOLDER = re.compile(
     r"(?<!\$)\{\{[^{}\n]{1,80}\}\}|<[A-Za-z][^<>\n:/=@]{2,80}>|\[[A-Za-z][^\[\]\n]{2,120}\](?![(\[:])"
     r"|(?i:\byyyy\W?mm\W?dd\b)"
@@ -51,28 +53,45 @@ _TITLE_PLACEHOLDER = re.compile(
     r"(?i)[{<\[][^{}<>\[\]]{0,40}\b(?:title|name|date|summary|description)\b[^{}<>\[\]]{0,40}[}>\]]"
     r"|^yyyy\W?mm\W?dd\b"
 )
+_FOLDER_PAGES = {"readme", "index", "_index", "postmortem", "post-mortem", "report"}
 _TROUBLE_DENSITY = 0.015
 _OPENING_WORDS = 80
 _ACCOUNT_WORDS = 3000
 _FIX = re.compile(r"\b(?:fix|fixing|debugging|troubleshooting|workaround)\b")
 
 
+def page_name(path: Path) -> str:
+    """The file's name, but the folder's where each incident has a dated one."""
+    stands_for_folder = path.stem.lower() in _FOLDER_PAGES and find_date(path.parent.name)
+    return path.parent.name if stands_for_folder else path.stem
+
+
 def page_kind(path: Path, title: str, page: Section, front: FrontMatter) -> PageKind:
-    name = plain_words(path.stem)
-    if _is_template(name, title, page):
+    name = plain_words(page_name(path))
+    # GitHub's issue forms have a name and an "about".
+    if _is_template(name, title, page) or (front.values("name") and front.values("about")):
         return "template"
     if _AGENT_FILE.fullmatch(path.stem) or path.suffix.lower() == ".mdc":
         return "agent rules"
-    dated = bool(find_date(title) or find_date(path.stem))
+    if front.values("symptoms", "root cause", "problem type"):
+        return "account"
+    dated = bool(find_date(title) or find_date(page_name(path)))
     parts = [role for child in page.children if (role := vocabulary.named_role(child.heading))]
     # A README.md can be the post-mortem in an incident's folder.
-    if _HOUSEKEEPING.fullmatch(name) and "cause" not in parts and not lists_problems(title):
+    is_account = (
+        "cause" in parts
+        or ("summary" in parts and _has_timeline(page))
+        or ("remedy" in parts and names_one_problem(title))
+    )
+    if _HOUSEKEEPING.fullmatch(name) and not is_account and not lists_problems(title):
         return "unrelated"
     is_incident = dated or bool(_INCIDENT.search(plain_words(title)))
     if _holds_many(page, parts, is_incident, names_collection(title) or names_collection(name)):
         return "collection"
-    if _ABOUT_THE_PROCESS.search(plain_words(title)) and "cause" not in parts and not dated:
-        return "unrelated"
+    if _ABOUT_THE_PROCESS.search(plain_words(title)) and not (is_account or dated):
+        roles = Parts(page, by_hints=False).roles()
+        if "cause" not in roles and not roles >= {"symptom", "remedy"}:
+            return "unrelated"
     return "account" if _tells_of_trouble(f"{name} {title}", page, front, dated) else "unrelated"
 
 
@@ -88,7 +107,16 @@ def _holds_many(page: Section, parts: list[Role], is_incident: bool, is_named_so
     dated = sum(1 for topic in topics if find_date(topic))
     if len(parts) > 1 or len(topics) < 2:
         return False
-    return dated * 3 >= len(topics) * 2 or (names_category(page.heading) and not is_incident)
+    if dated * 3 >= len(topics) * 2:
+        return True
+    if is_incident or names_one_problem(page.heading):
+        return False
+    problems = sum(map(names_one_problem, topics))
+    return names_category(page.heading) or problems * 3 >= len(topics) * 2
+
+
+def _has_timeline(page: Section) -> bool:
+    return any("timeline" in section.heading.lower() for section in page.children)
 
 
 def _is_template(name: str, title: str, page: Section) -> bool:
@@ -102,6 +130,13 @@ def _is_template(name: str, title: str, page: Section) -> bool:
     prompts = sum(1 for text in openings if vocabulary.PROMPTS.match(text[:300]))
     if prompts > max(1, sum(1 for part in page.walk() if part.blocks) / 2):
         return True
+    # A real report has a subject, a time or a figure somewhere.
+    if (
+        prompts
+        and _BARE_TITLE.fullmatch(plain_words(title))
+        and not re.search(r"\d\d", name + prose)
+    ):
+        return True
     blanks = _PLACEHOLDER.findall(f"{headings}\n{prose}")
     own_words = re.findall(
         r"\w\w+", re.sub(r"(?i)\b(?:tbd|todo)\b", "", _PLACEHOLDER.sub("", prose))
@@ -112,7 +147,7 @@ def _is_template(name: str, title: str, page: Section) -> bool:
 
 
 def _tells_of_trouble(name: str, page: Section, front: FrontMatter, dated: bool) -> bool:
-    if front.values("symptoms", "root cause", "problem type", "severity", "error", "cause"):
+    if front.values("severity", "error", "cause"):
         return True
     if not page.all_blocks():
         return False
@@ -122,12 +157,16 @@ def _tells_of_trouble(name: str, page: Section, front: FrontMatter, dated: bool)
     labelled = plain_words(" ".join([name, *front.values("type", "category", "tags")]))
     if _INCIDENT.search(labelled) and (dated or trouble > 1 or roles & {"summary", "cause"}):
         return True
+    if dated and names_one_problem(re.sub(r"\d", "", name)):
+        return True
     if "cause" in roles and roles & {"symptom", "remedy", "prevention", "lesson"}:
         return True
     if "remedy" in roles and ("symptom" in roles or _FIX.search(plain_words(name))):
         return True
-    has_timeline = any("timeline" in section.heading.lower() for section in page.children)
-    if (dated and has_timeline) or ("symptom" in roles and len(text.split()) < _ACCOUNT_WORDS):
+    if _has_timeline(page) and "summary" in roles and roles & {"cause", "remedy", "lesson"}:
+        return True
+    is_short = len(text.split()) < _ACCOUNT_WORDS
+    if (dated and _has_timeline(page)) or ("symptom" in roles and is_short):
         return trouble > 0
     return _reads_like_an_account(name, page, text, trouble)
 

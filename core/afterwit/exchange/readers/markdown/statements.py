@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -30,10 +31,12 @@ def statements(parts: Parts, *, instructs: bool) -> Statements:
     opening = blocks["symptom"] or blocks["summary"] or blocks[None][:2] or blocks["went wrong"]
     story = _sentences(blocks["summary"] + blocks["symptom"] + blocks["went wrong"] + blocks[None])
     asides = _sentences(blocks["aside"])
+    telling = [text for text in story if not vocabulary.TELLS_EFFECT.match(text)]
     cause = _stated(blocks["cause"])
     if not blocks["cause"]:
         cause = (
-            _saying(vocabulary.STATES_CAUSE, story)
+            _saying(vocabulary.STATES_CAUSE, telling)
+            or _before_effect(story)
             or _saying(vocabulary.EXPLAINS, list(filter(vocabulary.TROUBLE.search, story)))
             or _saying(vocabulary.STATES_CAUSE, asides)
         )
@@ -44,7 +47,11 @@ def statements(parts: Parts, *, instructs: bool) -> Statements:
         remedy = _saying(vocabulary.STATES_REMEDY, _sentences(blocks["cause"]) + story)
         if instructs and not remedy:
             remedy = _instructions(blocks[None] + blocks["symptom"][1:] + blocks["cause"])
-    actions = _listed(blocks["prevention"])
+    actions = [
+        action
+        for action in _listed(blocks["prevention"])
+        if not vocabulary.ONLY_ASKS.match(without_item_mark(action.text))
+    ]
     prevention = _stated(actions)
     # That heading may only describe the failure, so it makes no lesson by itself.
     if not cause and (lesson or remedy or prevention) and opening is not blocks["went wrong"]:
@@ -54,7 +61,7 @@ def statements(parts: Parts, *, instructs: bool) -> Statements:
     return Statements(
         error=excerpt(opening),
         cause=cause,
-        rule=lesson or remedy or without_item_mark(_stated(actions[:1], _RULE_CHARACTERS)),
+        rule=lesson or remedy or _stated(actions[:1], _RULE_CHARACTERS),
         prevention=prevention,
         verification=_stated(blocks["verification"]),
     )
@@ -88,6 +95,8 @@ def _stated(blocks: list[Block], limit: int = _FIELD_CHARACTERS) -> str:
     if len(said) > 1 and said[0].kind == "code" and said[0].text.count("\n") > 10:
         said = said[1:]  # a long listing would crowd out the words that explain it
     text = excerpt(said, limit)
+    if "\n" not in text:
+        text = without_item_mark(text)
     first = sentences(text)[0]
     doubt = vocabulary.DOUBTS.search(first)
     # "An unknown host key made ssh prompt" is a cause. "The cause is unknown." is not.
@@ -113,6 +122,13 @@ def _saying(cue: re.Pattern[str], candidates: list[str]) -> str:
         if cue.search(text) and not vocabulary.DOUBTS.search(text) and not text.endswith("?")
     ]
     return shorten(" ".join(found[:_SENTENCES]), _RULE_CHARACTERS)
+
+
+def _before_effect(story: list[str]) -> str:
+    for earlier, text in pairwise(story):
+        if vocabulary.TELLS_EFFECT.match(text):
+            return shorten(f"{earlier} {text}", _RULE_CHARACTERS)
+    return ""
 
 
 def _instructions(blocks: list[Block]) -> str:

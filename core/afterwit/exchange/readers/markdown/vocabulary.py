@@ -42,7 +42,7 @@ _HEADINGS: list[tuple[Role, str]] = [
     (
         "cause",
         r"causes?|caused|rca|why( (this|it) (works|matters))?|whys|reasons?"
-        r"|contributing factors?|triggers?"
+        r"|contributing factors?|trigger(s|ed)?"
         r"|meaning|it means|explanation|culprit"
         r"|(whats|what was|what is) (going on|happening)|underlying \w+|origin"
         r"|post ?mortem analysis|analysis|diagnosis|findings|we found|ursachen?|causas?( raiz)?",
@@ -57,7 +57,8 @@ _HEADINGS: list[tuple[Role, str]] = [
         r"fix(es|ed|ing)?|solutions?|solved?|resol(ution|ve|ved|ving)|remed\w+|work ?arounds?"
         r"|mitigat\w+|recover\w*|repair\w*|cure|what (to do|we did|worked|helped|we changed)"
         r"|do (this|instead)|instead|correction|approach|try|answer|restor\w+|way out|losung"
-        r"|working again|bleeding|back (up|online)|made it work|behebung|solucion|correctif",
+        r"|working again|bleeding|back (up|online)|made it work|behebung|solucion|correctif"
+        r"|we chose|option [a-d1-4]",
     ),
     (
         "symptom",
@@ -86,6 +87,8 @@ _FILLER = re.compile(
     r"|steps?|taken|applied|measures|items|statement|five|happens?|happening|broke|works|things"
     r"|correct|stop|keep|make|sure|doesnt|wont|not|now|up|utc|y|de|la|el|und|die|der)\b"
 )
+# "Validation error" and "Link errors" are problems, whatever their first word means alone.
+_KIND_OF_ERROR = re.compile(r"(?!related )\w+ (?:errors?|failures?)")
 
 TROUBLE = re.compile(
     r"\b(?:fail\w*|\w*errors?|\w*exceptions?|crash\w*|outages?|broke\w*|breaks?|breaking|bugs?"
@@ -93,7 +96,8 @@ TROUBLE = re.compile(
     r"|unresponsive|time ?outs?|tim(?:ed|es|ing) out|hangs?"
     r"|hung|stuck|stall\w*|freez\w+|frozen?|leak\w*|corrupt\w*|deadlock\w*|panic\w*|denied"
     r"|refus\w+|reject\w+|invalid|missing|not found|cannot|can[’']?t|unable|won[’']t|slow\w*"
-    r"|(?:does|did|is|was|could|would)(?: not|n[’']t)|stale|wrong\w*|incorrect\w*|flak\w+|lost"
+    r"|(?:does|did|is|are|was|could|would)(?: not|n[’']t)(?! needed| necessary)"
+    r"|stale|wrong\w*|incorrect\w*|flak\w+|lost"
     r"|loss|exhaust\w+|exceed\w+|expired?|overload\w*|degrad\w+|regress\w+|spikes?|killed|oom\w*"
     r"|(?:ran|runs?) out of|out of (?:memory|disk|space)|no (?:space|such)"
     r"|stopped|drift\w*|mismatch\w*|conflict\w*|vulnerab\w+|attack\w*"
@@ -110,6 +114,8 @@ STATES_CAUSE = re.compile(
     r"|stem(?:s|med)? from)\b",
     re.IGNORECASE,
 )
+# "This caused an outage" points back at a cause, and tells only its effect.
+TELLS_EFFECT = re.compile(r"(?:This|That|It|These)\b(?: \w+){0,3} caus(?:ed|ing)\b(?! by)")
 # These explain anything, so they count only in a sentence that also speaks of trouble.
 EXPLAINS = re.compile(
     r"\b(?:because|due to|causes|as a result|result(?:ed|s|ing) (?:in|from)|le(?:d|ads) to"
@@ -121,7 +127,7 @@ STATES_REMEDY = re.compile(
     r"|the (?:fix|solution|workaround|remedy) (?:is|was)"
     r"|(?<!steps )to (?:fix|resolve|solve|prevent)"
     r"|(?:fix(?:ed|es)|resolv(?:ed|es)|solv(?:ed|es)) (?:it|this|the)"
-    r"|work around|we now"
+    r"|work around|we now|(?:^use|switch(?:ed)? to) .{1,150} instead"
     r"|from now on|back to normal|roll(?:ed|ing) back|reverted|you (?:need to|must|should))\b",
     re.IGNORECASE,
 )
@@ -135,6 +141,9 @@ IS_INSTRUCTION = re.compile(
     r"(?:re-?)?(?:run|use|set|add|remove|delete|start|install|upgrade|update|downgrade|pin|clear"
     r"|increase|raise|lower|reduce|disable|enable|switch|change|try|make sure|ensure|pass|export"
     r"|stop|kill|build|create|move|name|place|wait|generate|configure|grant|log in|free|close"
+    r"|apply|assign|attach|bump|clean|clone|connect|convert|define|deploy|drain|drop|edit|extend"
+    r"|flush|load|mount|renew|point|prune|purge|put|boot|refresh|request|reset|resize|restore|retry"
+    r"|rotate|scale|select|specify|split|supply|sync|uninstall|unset|whitelist|wipe|wrap"
     r"|activate|exclude|call|replace|rename|copy|pull|roll back|revert|allow|turn o(?:n|ff))"
     r"\s(?!(?:is|was|are|were|fails?|failed|hangs|of|will)\b)",
     re.IGNORECASE,
@@ -158,6 +167,11 @@ PROMPTS = re.compile(
     r"|[^.]{1,200}\?\W*$",
     re.IGNORECASE,
 )
+# An action item that only promises to find out.
+ONLY_ASKS = re.compile(
+    r"\W*(?:investigate|look into|find out|figure out|understand|determine|identify (?:the|why))\b",
+    re.IGNORECASE,
+)
 SAYS_NOTHING = re.compile(r"\W*(?:tbd|tba|tbc|todo|n/?a|none|pending|to be \w+)?\W*", re.IGNORECASE)
 
 
@@ -172,6 +186,8 @@ def hinted_role(heading: str) -> Role | None:
 def named_role(heading: str) -> Role | None:
     """The role of a heading that names nothing else: "Root cause", but not "Error: disk full"."""
     rest = plain_words(re.sub(r"\([^()]*\)", "", heading[:300]))
+    if _KIND_OF_ERROR.fullmatch(rest) and hinted_role(heading) != "symptom":
+        return None
     for _, pattern in _ROLE_PATTERNS:
         rest = pattern.sub("", rest)
     return None if _FILLER.sub("", rest).strip() else hinted_role(heading)
