@@ -26,6 +26,7 @@ VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 STAMP = VENV / "bootstrap.json"
+TEST_MODELS = VENV / "test-models"
 EXTRAS = ("server", "test", "app")
 OLDEST_PYTHON = (3, 12)
 
@@ -58,7 +59,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def test(arguments: Sequence[str]) -> int:
-    set_up(["server", "test"], system_packages.TO_TEST, needs_model=True)
+    set_up(["server", "test"], system_packages.TO_TEST)
+    # The multilingual model stays out of the user's cache, where every store would use it.
+    if not (fetch_model() and fetch_model("--multilingual", AFTERWIT_MODELS=str(TEST_MODELS))):
+        sys.exit("The tests need the embedding models. Connect to the network and retry.")
     checks = [
         ["ruff", "check", "."],
         ["ruff", "format", "--check", "."],
@@ -76,9 +80,7 @@ def test(arguments: Sequence[str]) -> int:
     return 1 if failed else 0
 
 
-def set_up(
-    extras: Sequence[str], needs: Sequence[system_packages.Need], *, needs_model: bool = False
-) -> None:
+def set_up(extras: Sequence[str], needs: Sequence[system_packages.Need]) -> None:
     system_packages.ensure(needs, step)
     inputs = (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + bytes(ROOT)
     digest = hashlib.sha256(inputs).hexdigest()
@@ -91,15 +93,17 @@ def set_up(
     # pip compiles the dependencies but not an editable install, which a cold hook would pay for.
     sources = [str(ROOT / folder) for folder in ("core", "desktop")]
     subprocess.call([str(SCRIPTS / "python"), "-m", "compileall", "-q", *sources], stdout=2)
-    if needs_model or "model" not in read_stamp():
+    if "model" not in read_stamp():
         step("Fetching the embedding model (once)")
-        fetch = [str(SCRIPTS / "afterwit"), "adapters", "install"]
-        if subprocess.call([*fetch, "--multilingual"] if needs_model else fetch, stdout=2) == 0:
+        if fetch_model():
             STAMP.write_text(json.dumps({**stamp, "model": "fetched"}))
-        elif needs_model:
-            sys.exit("The tests need the embedding model. Connect to the network and retry.")
         else:
             step("No model for now: search works by words. The next run tries again.")
+
+
+def fetch_model(*options: str, **variables: str) -> bool:
+    command = [str(SCRIPTS / "afterwit"), "adapters", "install", *options]
+    return subprocess.call(command, stdout=2, env={**os.environ, **variables}) == 0
 
 
 def read_stamp() -> dict[str, str]:

@@ -6,6 +6,7 @@ python -m tests.docs.generate
 import importlib
 import inspect
 import pkgutil
+from collections import ChainMap
 from pathlib import Path
 
 import click
@@ -84,7 +85,8 @@ def _members(path, value):
         return {path: [name for name in inspect.signature(value).parameters if name != "self"]}
     if not inspect.isclass(value):
         return {path: []}
-    members = {name: member for name, member in vars(value).items() if not name.startswith("_")}
+    own = (vars(base) for base in value.__mro__ if base.__module__.startswith("afterwit"))
+    members = {name: member for name, member in ChainMap(*own).items() if name[0] != "_"}
     methods = {name: member for name, member in members.items() if inspect.isfunction(member)}
     found = {path: sorted(members.keys() - methods.keys())}
     for name, method in methods.items():

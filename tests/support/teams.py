@@ -3,6 +3,7 @@
 import json
 
 from afterwit import Memory
+from afterwit.api.team import ServerRefused
 from afterwit.model.changes import Create
 from afterwit.model.events import to_wire
 from afterwit.model.nodes import Lesson
@@ -41,8 +42,11 @@ class Crew:
     def sync(self):
         """Until everyone who may has everything."""
         for memory in self.everyone * 2:
-            if memory.team.status().role != "removed":
+            try:
                 memory.team.sync()
+            except ServerRefused:
+                if memory.team.status().role != "removed":
+                    raise
 
     def digests(self):
         return {memory.status().team_digest for memory in self.everyone}

@@ -3,7 +3,6 @@
 from afterwit.model.changes import HeldEdit, Revision
 from afterwit.model.checks import Check
 from afterwit.model.confidence import Assessment
-from afterwit.model.kinds import NODE_KINDS
 from afterwit.model.masking import mask
 from afterwit.model.nodes import (
     Agent,
@@ -34,7 +33,6 @@ __all__ = [
     "CAUSE_LAYERS",
     "CLASSIFICATIONS",
     "FAILURE_MODES",
-    "NODE_KINDS",
     "QUESTIONS",
     "Agent",
     "Assessment",

@@ -1,6 +1,5 @@
 """The queues, decisions and curation of `Memory.review`."""
 
-from afterwit.model.changes import HeldEdit
 from afterwit.model.curation import QUEUES, Claim, Queue, Report
 from afterwit.review.clusters import Cluster, ClusterReview, ClusterRun, GeneralizedLesson
 from afterwit.review.diffs import FieldChange, Span
@@ -23,7 +22,6 @@ __all__ = [
     "Entry",
     "FieldChange",
     "GeneralizedLesson",
-    "HeldEdit",
     "Item",
     "OutcomeAnswer",
     "OutcomeRequest",

@@ -7,7 +7,7 @@ from afterwit.sandbox.drafting import Draft
 from afterwit.sandbox.history import Comparison, PastRun
 from afterwit.sandbox.jobs import Job, Limits, RunResult, RunStatus
 from afterwit.sandbox.junit import junit_xml
-from afterwit.sandbox.ledger import Purpose, Recorded
+from afterwit.sandbox.ledger import Recorded
 from afterwit.sandbox.service import CheckChange, RunReport, Runs
 from afterwit.sandbox.trials import RunOptions, Trial
 from afterwit.sandbox.verification import Verification
@@ -22,7 +22,6 @@ __all__ = [
     "Job",
     "Limits",
     "PastRun",
-    "Purpose",
     "Recorded",
     "RunOptions",
     "RunReport",

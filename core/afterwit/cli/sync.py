@@ -113,8 +113,6 @@ def sync(full: bool, no_wait: bool, as_json: bool) -> None:
     status = team.status()
     if status and status.role == "pending":
         console.note("What you share counts once a lead has admitted you.")
-    elif status and status.message:
-        console.note(status.message, fg="yellow")
 
 
 def embed_arrivals(memory: Memory) -> None:

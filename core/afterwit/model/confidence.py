@@ -57,7 +57,6 @@ class Assessment(Struct, frozen=True, kw_only=True):
     contradicting: int
     last_supported_at: float
     """When evidence last spoke for it; the lesson's own date if none has."""
-    last_contradicted_at: float
     last_run_at: float
     environments: tuple[EnvironmentRow, ...]
     is_split: bool
@@ -99,7 +98,6 @@ def assess(
         supporting=len(supporting),
         contradicting=len(contradicting),
         last_supported_at=last_supported,
-        last_contradicted_at=_latest(contradicting),
         last_run_at=_latest(runs),
         environments=rows,
         is_split=is_split(rows, lesson.versions),

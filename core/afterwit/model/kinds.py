@@ -20,6 +20,24 @@ RECORD_TYPES: dict[str, type[Record]] = {
     )
 }
 NODE_KINDS = tuple(node_type.kind for node_type in NODE_TYPES)
+EDGE_WORDS = {
+    "ABOUT": ("About", "Task"),
+    "HAS_ATTEMPT": ("Attempt", "For the task"),
+    "MADE": ("Made", "Made by"),
+    "PROPOSED": ("Tried", "Tried in"),
+    "FAILED_WITH": ("Failed with", "Happened in"),
+    "RESULTED_IN": ("Resulted in", "Result of"),
+    "RETRIED_AS": ("Retried as", "Retry of"),
+    "INFORMED_BY": ("Informed by", "Informed"),
+    "APPLIES_TO": ("Applies to", "Lesson"),
+    "SUPPORTED_BY": ("Supported by", "Supports"),
+    "CONTRADICTED_BY": ("Contradicted by", "Contradicts"),
+    "PREVENTS": ("Prevents", "Prevented by"),
+    "GENERALIZES": ("Generalizes", "Generalized by"),
+    "SUPERSEDES": ("Supersedes", "Superseded by"),
+    "RELATED": ("Related", "Related"),
+}
+"""How an edge reads from its source, and from its target."""
 
 REMOVED = "removed"
 """A field of every record. A removed record keeps its history and is hidden from all queries."""

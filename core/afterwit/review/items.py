@@ -69,8 +69,6 @@ class Item:
     is_deferred: bool = False
     raised_by: str = ""
     """A person's name; empty when Afterwit raised it."""
-    themes: tuple[str, ...] = ()
-    """The words that a proposal's members share."""
     similarity: float = 0
     """From 0 to 1, of the two closest members of a proposal or a set of duplicates."""
     report: Stored[Report] | None = None
@@ -90,8 +88,7 @@ class Item:
         """The draft for other members. A parent among them keeps its text, and the rest join it."""
         if joined := parent_among(members):
             return joined.record
-        has_all = {member.id for member in members} >= {lesson.id for lesson in self.lessons}
-        return draft_parent([member.record for member in members], self.themes if has_all else ())
+        return draft_parent([member.record for member in members])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

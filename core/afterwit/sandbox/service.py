@@ -80,14 +80,6 @@ class Runs:
         """Runs a command and records nothing."""
         return commands.execute(job, self._store.home.path, on_output, stop)
 
-    def record(self, job: Job, result: RunResult, purpose: ledger.Purpose) -> ledger.Recorded:
-        """Records what `execute` returned, as an attempt with its outcome and failure."""
-        return ledger.record_run(self._store, job, result, purpose)
-
-    def draft(self, failed: tuple[str, Job], passed: tuple[str, Job]) -> Draft:
-        """A lesson from two recorded runs, as (attempt id, job), that differ in their `files`."""
-        return commands.draft_from_jobs(self._store, failed, passed)
-
     def waiting_draft(self, attempt_id: str) -> Draft | None:
         """The draft that `run` offered with this attempt, until it is saved."""
         return self._shelf.get(self._store.resolve(attempt_id, Attempt).id, Draft)

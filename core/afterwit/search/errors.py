@@ -2,13 +2,16 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 
 _LINE_CHARACTERS = 500
 _MOST_LINES = 12
 _TELLING_LETTERS = 20
+_ROUTINE_REPEATS = 3
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,300}(?:\x07|\x1b\\))")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _TIME = (
@@ -98,13 +101,19 @@ def error_lines(log: str, limit: int = _MOST_LINES) -> list[str]:
 
 
 def error_excerpt(log: str, limit: int) -> list[str]:
-    """The worst lines, each with the two after it where those are its details."""
+    """The worst lines, each with its details. With none, the last lines that are not routine."""
     lines = message_lines(log)
-    kept: dict[str, None] = {}
+    shapes = [line.translate(_NO_DIGITS) for line in lines]
+    repeats = Counter(shapes)
+
+    def is_news(index: int) -> bool:
+        return repeats[shapes[index]] < _ROUTINE_REPEATS and _is_detail(lines[index])
+
+    kept: set[int] = set()
     for start in _error_positions(lines, limit):
-        details = takewhile(_is_detail, lines[start + 1 : start + 3])
-        kept |= dict.fromkeys([lines[start], *details])
-    return list(kept)
+        kept |= {start, *takewhile(is_news, range(start + 1, min(start + 3, len(lines))))}
+    last = islice(filter(is_news, reversed(range(len(lines)))), limit)
+    return [lines[index] for index in sorted(kept or last)]
 
 
 @lru_cache(maxsize=4)
@@ -221,7 +230,7 @@ def _grade(line: str) -> int:
     if is_labelled:
         return 4 if _CODE.search(line) else 3
     if _WARNING.match(line):
-        return 1
+        return int("deprecat" not in line.lower())
     complains = bool(named or _COMPLAINT.search(line))
     return 2 if complains and _MACHINE_STYLE.search(line) else int(complains)
 

@@ -1,6 +1,7 @@
 """Queries and records, read once into the facts that ranking compares."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ MOST_CHARACTERS = 200_000
 _WORDED_CHARACTERS = 6000
 _EXCERPT_CHARACTERS = 4000
 _LONGEST_REPORT_LINES = 80
+_ONE_THOUGHT_TERMS = 12
+_MOST_SENTENCES = 6
 _TITLE_CHARACTERS = 200
 _TITLE_WEIGHT = 3
 
@@ -78,6 +81,15 @@ class Query:
     @cached_property
     def terms(self) -> list[str]:
         return self._terms_of(self.passage)
+
+    @cached_property
+    def sentences(self) -> list["Query"]:
+        """Of a request that may be about several things. An error or a long text has none."""
+        if self.is_error or len(self.terms) <= _ONE_THOUGHT_TERMS:
+            return []
+        parts = [Query(part, self.component) for part in re.split(r"(?<=[.?!])\s+|\n+", self.text)]
+        is_request = 1 < len(parts) <= _MOST_SENTENCES
+        return [part for part in parts if is_request and len(part.terms) > 2]
 
     @cached_property
     def names(self) -> set[str]:

@@ -1,5 +1,6 @@
 """Recall: up to three lessons that clear the threshold, and often none."""
 
+import math
 import time
 from collections.abc import Sequence
 from typing import get_args
@@ -31,6 +32,7 @@ MOST_LESSONS = 3
 _MODES = get_args(Mode.__value__)
 # In a request, "last week" more often dates the story than the lesson.
 _PERIOD_NUDGE = 0.2
+_EACH_TRY = 0.6
 
 
 def recall(
@@ -46,6 +48,8 @@ def recall(
     mode, query = _checked(request)
     model = ranker.meaning_for(query, "lesson").model
     candidates = _candidates(store, ranker, query, request, mode)
+    if mode != "exact" and not any(match.relevance >= match.threshold for match in candidates):
+        candidates = _with_sentences(store, ranker, query, request, mode, candidates)
     by_meaning = any(match.profile != WORDS for match in candidates)
     profile = model.profile if model and (by_meaning or not candidates) else WORDS
     relevant = [m for m in candidates if m.relevance >= (request.min_relevance or m.threshold)]
@@ -137,6 +141,25 @@ def _candidates(
         if not context.is_excluded(ranker, query, match.stored.record.exclusions)
     ]
     return best_first(allowed)
+
+
+def _with_sentences(
+    store: Store,
+    ranker: Ranker,
+    query: Query,
+    request: RecallRequest,
+    mode: str,
+    whole: list[Match],
+) -> list[Match]:
+    """A request often has one sentence that matters. Each further try has to be surer."""
+    matches = list(whole)
+    for sentence in query.sentences:
+        for match in _candidates(store, ranker, sentence, request, mode)[:1]:
+            match.nudges["fits one sentence"] = -_EACH_TRY * math.log(len(query.sentences) + 1)
+            if not context.is_excluded(ranker, query, match.stored.record.exclusions):
+                matches.append(match)
+    best = {match.stored.id: match for match in sorted(matches, key=lambda match: match.log_odds)}
+    return sorted(best.values(), key=lambda match: -match.log_odds)
 
 
 def _is_exact(query: Query, match: Match) -> bool:

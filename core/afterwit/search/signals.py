@@ -11,6 +11,7 @@ type Signals = dict[str, float]
 
 _TYPICAL_LENGTH = 80
 _SENTENCE_WEIGHT = 10
+_MOST_FRAME_TERMS = 40
 
 
 class Comparison:
@@ -20,6 +21,9 @@ class Comparison:
         self.query = query
         self._rarity = rarity
         self.weights = {term: rarity.of(term) for term in query.terms}
+        # Those of stack frames and paths; in a long log they are mostly noise.
+        beside = query.counts.keys() - self.weights.keys()
+        self._beside = beside if len(beside) <= _MOST_FRAME_TERMS else set()
         self._counted = {
             term: rarity.of(term) * (1 + math.log(count)) for term, count in query.counts.items()
         }
@@ -48,6 +52,8 @@ class Comparison:
             "component": float(bool(naming)),
             "shared_name": float(bool(query.names & (shared - naming))),
             "other_name": float(bool(query.names - shared)),
+            "frame_words": math.log1p(self._weight(self._beside & lesson.counts.keys() - naming)),
+            "error_words": math.log1p(self._weight(shared & error - naming)),
             "has_message": float(lesson.has_error_message),
         }
         pasted = {f"pasted_{name}": value * query.is_error for name, value in found.items()}

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from afterwit.model.changes import HeldEdit, Revision
 from afterwit.model.confidence import Assessment
-from afterwit.model.kinds import plain
+from afterwit.model.kinds import EDGE_WORDS, plain
 from afterwit.model.nodes import Agent, Attempt, Failure, Lesson, Outcome, Solution, Task
 from afterwit.model.records import Stored
 from afterwit.store.evidence import assess_lesson
@@ -22,6 +22,10 @@ class Link(Struct, frozen=True):
     id: str
     kind: str
     title: str
+
+    @property
+    def label(self) -> str:
+        return EDGE_WORDS[self.edge][not self.is_outbound]
 
 
 @dataclass(frozen=True, slots=True)

@@ -94,4 +94,6 @@ def _verb(step: Revision | None) -> str:
         return _STATE_VERBS[step.after["state"]]
     if step.after:
         return "edited"
-    return "settled an edit of" if step.settles else "proposed an edit of"
+    if step.settles:
+        return "settled an edit of"
+    return "also decided on" if step.is_decision else "proposed an edit of"

@@ -20,6 +20,8 @@ GREETING_SECONDS = 4.0
 QUERY_SECONDS = 45.0
 _REWRITE_SECONDS = 10.0
 _WRITING_FILES = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress")
+# The official image limits its queue to 25 queries, and a read to one second.
+_OVERLOADED = ("Max pending queries exceeded", "Query timed out")
 _SAFE = "Your work is safe on this machine."
 _RECONNECT = "Ask a lead for a new invite, or set the right URL with `afterwit team connect URL`."
 
@@ -147,6 +149,8 @@ def _explain(error: redis.RedisError, address: Address) -> AfterwitError:
             return _explain_no_connection(error.__context__, said, address)
         case redis.InvalidResponse():
             return ServerRefused(f"What answers at {address} is not FalkorDB. Check the port.")
+        case redis.ResponseError() if any(sign in said for sign in _OVERLOADED):
+            return ServerOffline(f"{server} is too busy ({said}). Try again in a moment. {_SAFE}")
         case redis.ResponseError() if "unknown command" in said:
             return ServerRefused(
                 f"{server} is a plain Redis, without FalkorDB's graph module. "

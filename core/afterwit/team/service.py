@@ -15,7 +15,7 @@ from afterwit.store.projects import project_meant
 from afterwit.store.store import Store
 from afterwit.team.activity import Activity, recent_activity
 from afterwit.team.address import Address, graph_name, parse_address
-from afterwit.team.errors import ServerRefused
+from afterwit.team.errors import ServerOffline, ServerRefused
 from afterwit.team.health import Concern, concern_from, server_concerns
 from afterwit.team.invite import Invite, parse_invite
 from afterwit.team.ledger import Ledger
@@ -214,7 +214,9 @@ class Team:
     def sync(self, progress: Progress = no_progress, *, full: bool = False) -> SyncReport:
         """`full` has every member compare their whole copy, and writes the typed graph anew."""
         self._require_place()
-        return self._link.sync(progress, self._before_push, full)
+        report = self._link.sync(progress, self._before_push, full)
+        self._require_place()  # it may have brought the news of this device's removal
+        return report
 
     def rejected(self) -> list[RejectedEvent]:
         self._require_team()
@@ -262,7 +264,11 @@ class Team:
         if self._role() != "lead":
             raise Refused("Only a lead may change the team's members or policy. Ask one to.")
         act()
-        self.sync(progress)
+        try:
+            self._link.sync(progress, self._before_push, full=False)
+        except (ServerOffline, ServerRefused) as error:
+            unsent = "The change is made on this device, and the next sync sends it."
+            raise type(error)(f"{error} {unsent}") from None
 
     def _require_team(self) -> None:
         if not self._store.team_id:

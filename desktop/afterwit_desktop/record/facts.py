@@ -24,24 +24,7 @@ TIERS = {
     "reported": "A person's or an agent's qualified account.",
     "imported": "Taken from a document, with its source.",
 }
-# How an edge reads from its source, and from its target.
-RELATIONS = {
-    "ABOUT": ("About", "Task"),
-    "HAS_ATTEMPT": ("Attempt", "For the task"),
-    "MADE": ("Made", "Made by"),
-    "PROPOSED": ("Tried", "Tried in"),
-    "FAILED_WITH": ("Failed with", "Happened in"),
-    "RESULTED_IN": ("Resulted in", "Result of"),
-    "RETRIED_AS": ("Retried as", "Retry of"),
-    "INFORMED_BY": ("Informed by", "Informed"),
-    "APPLIES_TO": ("Applies to", "Lesson"),
-    "SUPPORTED_BY": ("Supported by", "Supports"),
-    "CONTRADICTED_BY": ("Contradicted by", "Contradicts"),
-    "GENERALIZES": ("Generalizes", "Generalized by"),
-    "SUPERSEDES": ("Supersedes", "Superseded by"),
-    "RELATED": ("Related", "Related"),
-}
-_SHOWN_ELSEWHERE = {("SUPPORTED_BY", True), ("CONTRADICTED_BY", True)}
+_SHOWN_ELSEWHERE = {"Supported by", "Contradicted by", "Prevents", "Prevented by"}
 MAX_TAGS = 8
 
 
@@ -89,11 +72,11 @@ def links_section(session: Session, details: Details) -> Iterator[QWidget]:
             link.id,
             link.title or sentence_case(link.kind),
             icon=link.kind,
-            trailing=RELATIONS[link.edge][not link.is_outbound],
+            trailing=link.label,
             tooltip=link.title,
         )
         for link in details.links
-        if link.edge in RELATIONS and (link.edge, link.is_outbound) not in _SHOWN_ELSEWHERE
+        if link.label not in _SHOWN_ELSEWHERE
     ]
     if rows:
         yield section("Connected", RecordList(session, "Connected", rows, lines=1))

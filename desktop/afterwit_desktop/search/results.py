@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from afterwit import Memory
 
 DAY = 86_400
+# Beside a strong match, one with less relevance than this is noise until someone asks for it.
+FOLD_BELOW = 0.02
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Results:
     summary: str = ""
     note: str = ""
     error_line: str = ""
+    is_folded: bool = False
     why_empty: tuple[str, str] = ("", "")
     store_is_empty: bool = False
 
@@ -48,17 +51,20 @@ class Results:
         return NO_MATCH
 
 
-def find(memory: Memory, query: Query, limit: int) -> Results:
+def find(memory: Memory, query: Query, limit: int, *, fold: bool) -> Results:
     filters = _filters(query)
     if query.text:
         answer = memory.search(query.text, limit=limit, filters=filters)
     else:
         answer = memory.browse(filters, limit=limit)
     hits = answer.results
+    if fold and not all(hit.weak for hit in hits):
+        hits = tuple(hit for hit in hits if not hit.weak or hit.relevance_score >= FOLD_BELOW)
     rows = tuple(_row(hit, is_ranked=bool(query.text)) for hit in hits)
     if hits and query.text:
         note, error_line = answer.notice and _note(memory), next(iter(answer.error_lines), "")
-        return Results(query, hits, rows, _summary(hits, limit), note, error_line)
+        is_folded = len(hits) < len(answer.results)
+        return Results(query, hits, rows, _summary(hits, limit), note, error_line, is_folded)
     status = memory.status(digests=False)
     is_empty = not (status.lessons or status.failures)
     size = f"{plural(status.lessons, 'lesson')}, {plural(status.failures, 'failure')}"

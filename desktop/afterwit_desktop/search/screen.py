@@ -38,11 +38,14 @@ class SearchScreen(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.results = Results()
-        self._limit = PAGE_SIZE
+        self._limit, self._fold = PAGE_SIZE, True
         self._noted = self._unasked = ""
         self._wanted = ""  # the record to select once the results arrive
         self.box, self.filters, self.reader = QueryBox(), FilterBar(), Reader(session)
         self.list = RowList("Results", lines=3, several=True)
+        self._weaker = Button(
+            "Show weaker matches", self._unfold, icon="chevron-down", kind="ghost"
+        )
         self._count = ElidedLabel("", "caption")
         self._note = Banner(
             "",
@@ -81,9 +84,9 @@ class SearchScreen(View):
         )
 
     def _find(self) -> None:
-        query, limit = self.query, self._limit
+        query, limit, fold = self.query, self._limit, self._fold
         self.session.read(
-            self, lambda memory: find(memory, query, limit), self._show, self._explain
+            self, lambda memory: find(memory, query, limit, fold=fold), self._show, self._explain
         )
 
     def is_loading(self) -> bool:
@@ -121,7 +124,11 @@ class SearchScreen(View):
                 margins=(14, 6, 8, 10),
             )
         )
-        hits = boxed(column(self.list, row(self._note, margins=6), spacing=0))
+        parts = (self.list, row(self._weaker, STRETCH, margins=(8, 0)), STRETCH)
+        listing = column(*parts, row(self._note, margins=6), spacing=0)
+        listing.setStretchFactor(self.list, 1_000)  # room is left over only under a folded list
+        hits = boxed(listing)
+        self._weaker.hide()
         hits.setMinimumWidth(280)
         hits.setMaximumWidth(620)
         self._found = Splitter(self.session.settings, "search/list", hits, self.reader, share=0.38)
@@ -159,6 +166,7 @@ class SearchScreen(View):
         # A search takes longer the more it returns, so a keystroke asks for one screenful.
         screenful = max(FEWEST_ASKED, self.list.rows_in(self.height()))
         self._limit, self._wanted = screenful if self.query.text else PAGE_SIZE, ""
+        self._fold = True
         self._note_place()
         self._dwell.start()
         if self._pause.isActive():
@@ -169,6 +177,8 @@ class SearchScreen(View):
         is_new = results.query != self.results.query
         self.results = results
         self.list.set_rows(results.rows)
+        self.list.end_after_rows(results.is_folded)
+        self._weaker.setVisible(results.is_folded)
         self._count.setText(results.summary)
         self._note.say(results.note)
         self.box.show_error_line(results.error_line)
@@ -251,6 +261,11 @@ class SearchScreen(View):
     def _open_selected(self) -> None:
         if self.results.query == self.query and (ids := self.list.selected_ids()):
             self.session.open_record(ids[0])
+
+    def _unfold(self) -> None:
+        self._limit, self._fold = max(self._limit, PAGE_SIZE), False
+        self.list.setFocus()
+        self._find()
 
     def _load_more(self) -> None:
         bar, shown = self.list.verticalScrollBar(), len(self.results.rows)

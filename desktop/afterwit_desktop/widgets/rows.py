@@ -29,6 +29,8 @@ ARROW_STEPS: dict[int, int] = {
     Qt.Key.Key_PageUp: -8,
 }
 
+UNLIMITED = 2**24 - 1  # Qt's QWIDGETSIZE_MAX
+
 type Index = QModelIndex | QPersistentModelIndex
 
 
@@ -126,6 +128,11 @@ class RowList(QListView):
     def rows_in(self, height: int) -> int:
         """How many rows it takes to fill a height."""
         return math.ceil(height / self._painter.height)
+
+    def end_after_rows(self, ends: bool) -> None:
+        """Take no more height than the rows need, so that something can follow them."""
+        needed = len(self.rows) * self._painter.height + 2 * self.viewportMargins().top()
+        self.setMaximumHeight(needed if ends else UNLIMITED)
 
     def fit_rows(self, most: int = 8) -> None:
         """Be as tall as the rows, for a list inside a page or a card."""

@@ -31,7 +31,7 @@ WEIGHTS = {
     "none_missing": 0.1,
     "own_error": 0.3,
     "unrelated": 0.3,
-    "chatty": 0.5,
+    "chatty": 0.2,
 }
 # A foreign query shares few words with the right lesson, so missing ones say nothing.
 ACROSS_LANGUAGES = ("meaning_", "stock_", "shared_words", "same_", "other_code")

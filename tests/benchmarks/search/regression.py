@@ -6,7 +6,8 @@ import numpy as np
 
 from afterwit.search.calibration import Formula
 
-RIDGE = 6
+RIDGE = 2
+PRIOR_RIDGE = 24
 STEPS = 40
 # The direction that each signal must have, so that a quirk of the data cannot reverse it.
 AGAINST = ("unexplained", "other_", "stock_likeness", "sounds_like_error")
@@ -63,7 +64,7 @@ def fit(examples, names):
 
 def probabilities(formula, example):
     fits = np.array([formula.log_odds(signals) for signals in example.signals])
-    return 1 / (1 + np.exp(formula.behind * (fits.max(initial=-99) - fits) - fits))
+    return (1 + np.tanh((fits - formula.behind * (fits.max(initial=-99) - fits)) / 2)) / 2
 
 
 def _direction(name):
@@ -80,7 +81,7 @@ def _choice(values, present, right, shares, names):
     flat = x.reshape(-1, x.shape[2])
     wanted = right / np.maximum(right.sum(axis=1, keepdims=True), 1)
     prior = np.append([PRIORS.get(name, 0) for name in names] * spread, -3)
-    ridge = np.diag([4 * RIDGE if name in PRIORS else RIDGE for name in names] + [1e-6])
+    ridge = np.diag([PRIOR_RIDGE if name in PRIORS else RIDGE for name in names] + [1e-6])
     weights = prior.copy()
     for _ in range(STEPS):
         odds = np.exp(np.minimum(x @ weights, 60)) * present

@@ -90,6 +90,17 @@ def test_error_recalls_a_lesson_that_the_task_did_not(memory, store, gemini, fol
     ) == [("unknown",)]
 
 
+def test_likely_lesson_gets_no_credit_when_gemini_names_another(memory, store, gemini, folder):
+    lesson_id = memory.remember(case()).lesson_id
+    other = case(lesson={"title": "Give reports their own volume", "rule": "Mount a volume."})
+    other_id = memory.remember(other).lesson_id
+    error = "raise OSError(28, 'No space left on device', '/var/log/reports/job.log')\n"
+    gemini.reply_change({"cart.py": MENDED}, lessons_used=["L2"])
+    given = list(memory.assistant.solve(cart(folder, {"cart.py": error})).steps[1].informed_by)
+    assert set(given) == {lesson_id, other_id}
+    assert [len(store.targets(key, "SUPPORTED_BY")) for key in given] == [0, 1]
+
+
 def test_token_cap_ends_the_loop_and_bounds_each_answer(assistant, gemini, folder):
     gemini.reply_change({"cart.py": STILL_BROKEN}, tokens=4500)
     result = assistant.solve(cart(folder, max_tokens=5000))

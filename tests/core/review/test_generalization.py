@@ -21,7 +21,7 @@ def test_a_shared_rule_is_proposed_and_look_alikes_stay_apart(memory):
     item = only(memory, "generalization")
 
     assert ids_of(item) == {ids["http"], ids["grpc"], ids["smtp"]}
-    assert "timeout" in item.why and "gRPC" in item.why
+    assert "“forever”" in item.why and "gRPC" in item.why
     assert all(LESSONS[name].rule in item.draft.rule for name in ("http", "grpc", "smtp"))
     assert memory.review.items("duplicate") == []
 

@@ -1,8 +1,8 @@
 import pytest
 
-from afterwit.api.records import NODE_KINDS
 from afterwit.exchange.starter import starter_recordings, starter_stories
 from afterwit.model.checks import check_hash
+from afterwit.model.kinds import NODE_KINDS
 from afterwit.sandbox.trials import RunOptions, run_check
 from tests.support.checks import add_lesson
 

@@ -1,11 +1,14 @@
+import sys
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
 from afterwit import BadInput
 from afterwit.model.nodes import Failure, Lesson
-from afterwit.search.models import catalog
 from tests.support.lessons_to_find import LESSONS, PORT_ERROR, TRACE, add, change, in_build_log
 
+TEST_MODELS = Path(sys.prefix, "test-models")
 UNIQUENESS = "Enforce uniqueness on customer_email without interrupting a busy production table"
 
 
@@ -139,10 +142,7 @@ def test_chinese_lesson_is_found_by_bigrams_without_a_model(no_model, ids, store
     assert recalled("今天中午吃什么") == []
 
 
-@pytest.mark.skipif(
-    not any(map(catalog.locate, catalog.MULTILINGUAL_CHOICES)),
-    reason="needs `afterwit adapters install --multilingual`",
-)
+@pytest.mark.skipif(not TEST_MODELS.exists(), reason="`bootstrap.py test` fetches the model")
 @pytest.mark.parametrize(
     "text",
     [
@@ -151,5 +151,20 @@ def test_chinese_lesson_is_found_by_bigrams_without_a_model(no_model, ids, store
         "旋转手机后表单内容丢失",
     ],
 )
-def test_query_in_another_language_finds_an_english_lesson(ids, recalled, text):
+def test_query_in_another_language_finds_an_english_lesson(ids, recalled, monkeypatch, text):
+    monkeypatch.setenv("AFTERWIT_MODELS", str(TEST_MODELS))
     assert recalled(text) == ["rotation"]
+
+
+def test_one_sentence_of_a_longer_request_is_enough(ids, recalled):
+    around = "Rename the billing page. {} Then write release notes and update the pricing table."
+    assert recalled(around.format("The form loses its state when the phone rotates.")) == [
+        "rotation"
+    ]
+    assert recalled(around.format("Make the logo larger on the phone.")) == []
+
+
+def test_error_with_no_telling_word_is_recalled_from_the_end_of_a_log(store, recalled):
+    error = "MISCONF snapshots are configured, and writes are off until one is saved"
+    add(store, snapshot=Lesson(title="A failed snapshot stops writes", error=error))
+    assert recalled(in_build_log(error)) == ["snapshot"]

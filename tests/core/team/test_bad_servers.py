@@ -77,6 +77,16 @@ def test_a_server_of_another_kind(memory, answer):
         assert "not FalkorDB" in refusal(memory, f"redis://127.0.0.1:{port}", ServerRefused)
 
 
+@pytest.mark.parametrize("answer", [b"-Max pending queries exceeded\r\n", b"-Query timed out\r\n"])
+def test_a_busy_server_counts_as_offline_since_waiting_cures_it(memory, answer):
+    def refuse(client):
+        while client.recv(1 << 16):
+            client.sendall(answer)
+
+    with listening(refuse) as port:
+        assert "too busy" in refusal(memory, f"redis://127.0.0.1:{port}", ServerOffline)
+
+
 def test_a_plain_redis(memory, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])

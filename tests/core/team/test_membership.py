@@ -3,7 +3,7 @@ import random
 import pytest
 
 from afterwit import BadInput, Memory, Refused
-from afterwit.api.team import ServerRefused
+from afterwit.api.team import ServerOffline, ServerRefused
 from tests.support.teams import device, forged_approval, private_lesson, share, shared_lesson
 
 
@@ -109,7 +109,8 @@ def test_a_lost_laptop_is_shut_out_and_its_owner_goes_on(crew):
     crew.lead.team.admit(device(spare), device_of="owner")
     crew.lead.team.remove(device(lost), only_device=True)
     shared_lesson(lost, "Written by the finder")
-    lost.team.sync()
+    with pytest.raises(ServerRefused, match="removed"):
+        lost.team.sync()
     after = shared_lesson(spare, "Written on the spare")
     crew.sync()
     assert roles(crew.lead) == {"lead": "lead", "owner": "reviewer"}
@@ -125,13 +126,35 @@ def test_a_removed_member_cannot_back_date_and_is_told(crew):
     for number in range(3):  # so that the removal has the later clock
         shared_lesson(crew.lead, f"Lesson {number}")
     crew.lead.team.remove("leaver")
-    leaver.team.sync()
+    with pytest.raises(ServerRefused, match="removed"):
+        leaver.team.sync()
     assert crew.lead.team.sync().rejected == 1
     assert lesson(crew.lead, lesson_id).state == "proposed"
     assert len(crew.digests()) == 1
     assert leaver.team.status().state == "refused"
     with pytest.raises(ServerRefused, match="removed"):
         leaver.team.sync()
+
+
+def test_a_lead_can_remove_their_own_device(crew):
+    deputy = crew.add("deputy", "lead")
+    crew.lead.team.remove("lead")
+    deputy.team.sync()
+    assert roles(deputy) == {"deputy": "lead"}
+
+
+def test_a_change_of_role_that_could_not_be_sent_says_that_it_will_be(own_crew, own_server):
+    member = own_crew.add("member")
+
+    def stop_the_server(stage, *_):
+        if stage == "Sending":
+            own_server.stop()
+
+    with pytest.raises(ServerOffline, match="the next sync sends it"):
+        own_crew.lead.team.set_role("member", "reviewer", progress=stop_the_server)
+    own_server.start()
+    own_crew.sync()
+    assert member.team.status().role == "reviewer"
 
 
 def test_a_removed_member_can_ask_again(crew):

@@ -21,7 +21,7 @@ class Simulation:
         self.offline = set()
         self.shared = set()
         self.purged = set()
-        self.edits = 0
+        self.edits = {}
 
     def step(self):
         weights = {
@@ -51,9 +51,9 @@ class Simulation:
             self.shared.add(lesson_id)
 
     def edit(self, memory):
-        field = self.chance.choice(["rule", "cause"])
-        memory.review.edit(self.some_lesson(memory), {field: f"Text {self.chance.random()}"})
-        self.edits += 1
+        lesson_id, text = self.some_lesson(memory), f"Text {self.chance.random()}"
+        memory.review.edit(lesson_id, {self.chance.choice(["rule", "cause"]): text})
+        self.edits[text] = lesson_id
 
     def decide(self, memory):
         items = [item for item in memory.review.items() if item.queue in ("new", "conflict")]
@@ -110,4 +110,10 @@ def test_three_members_converge(no_model, crew, server, monkeypatch, seed):
     kept = {stored.id: stored.record.state for stored in newcomer._store.all(Lesson)}
     # A purge that a demotion voids is undone only if someone else still has the text.
     assert simulation.shared - simulation.purged <= kept.keys() <= simulation.shared
+    counted = newcomer._store.log.select("type = 'purge' AND role IS NOT NULL")
+    assert not {part.subject for event in counted for part in event.parts} & kept.keys()
+    on_server = str(server.query(crew.log, "MATCH (e:Event) RETURN e.text"))
+    assert all(
+        text in on_server for text, i in simulation.edits.items() if i not in simulation.purged
+    )
     assert dict(server.query(crew.status.graph, "MATCH (l:Lesson) RETURN l.id, l.state")) == kept

@@ -64,6 +64,7 @@ def test_opposite_decisions_become_a_conflict(crew):
     reviewer.review.decide(lesson_id, "reject")
     crew.sync()
     assert "conflict" in [item.queue for item in reviewer.review.items()]
+    assert sum("also decided on" in one.what for one in reviewer.team.activity()) == 1
     assert len(crew.digests()) == 1
 
 

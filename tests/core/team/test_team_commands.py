@@ -33,7 +33,7 @@ def test_two_people_from_founding_to_removal(no_model, cli, server, tmp_path):
     assert "Only a lead" in other("team", "remove", lead["id"], status=1).stderr
 
     cli("team", "remove", newcomer["id"])
-    assert "removed" in other("sync").stderr
+    assert "removed" in other("sync", status=1).stderr
     digests = [each.json("store-status", "--json")["team_digest"] for each in (cli, other)]
     assert digests[0] == digests[1]
 

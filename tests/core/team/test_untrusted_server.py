@@ -162,12 +162,25 @@ def test_clocks_that_leap_do_not_split_old_members_from_new_ones(crew):
 def test_a_purge_that_loses_its_authority_gives_the_text_back(crew):
     reviewer = crew.add("reviewer", "reviewer")
     lesson_id = shared_lesson(crew.lead, "Still wanted")
-    crew.sync()
+    for _ in range(2):
+        crew.lead.team.set_role("reviewer", "reviewer")
+        crew.sync()
+        crew.lead.team.set_role("reviewer", "member")
+        reviewer.review.purge(lesson_id)
+        crew.sync()
+        assert reviewer.show(lesson_id).stored.record.title == "Still wanted"
+        assert len(crew.digests()) == 1
+
+
+def test_members_agree_when_a_voided_purge_erased_the_only_copy(crew):
+    reviewer = crew.add("reviewer", "reviewer")
     crew.lead.team.set_role("reviewer", "member")
-    reviewer.review.purge(lesson_id)
+    reviewer.review.purge(shared_lesson(reviewer, "Never sent"))
     crew.sync()
-    assert reviewer.show(lesson_id).stored.record.title == "Still wanted"
+    assert crew.lead.status().lessons == reviewer.status().lessons == 0
     assert len(crew.digests()) == 1
+    assert "reviewer or lead" in reasons(reviewer)
+    assert {memory.team.status().state for memory in crew.everyone} == {"synced"}
 
 
 def test_an_event_of_a_later_release_is_kept_and_forwarded(crew, server):

@@ -79,6 +79,19 @@ def test_a_weak_match_is_marked_as_weak(screen, desk):
     assert desk.session.highlight.ids == ()
 
 
+def test_beside_a_strong_match_the_faintest_wait_until_asked_for(no_model, desk, memory):
+    memory.exchange.load_starter()
+    desk.notice_changes()
+    desk.fill("Search text", "A plain CREATE UNIQUE INDEX blocks writes on a busy table")
+    folded = shown(desk)
+
+    desk.click("Show weaker matches")
+
+    assert shown(desk)[0] == folded[0]
+    assert len(shown(desk)) > len(folded)
+    assert "Show weaker matches" not in desk.text()
+
+
 def test_filters_narrow_the_results_and_clear_in_one_step(screen, desk, lesson, report):
     desk.click("Lessons")
     assert shown(desk) == [lesson]

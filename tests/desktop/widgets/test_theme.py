@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontInfo
 
-from afterwit.api.records import NODE_KINDS
+from afterwit.model.kinds import NODE_KINDS
 from afterwit_desktop.theme.colors import DARK, LIGHT
 from afterwit_desktop.theme.icons import icon
 from afterwit_desktop.theme.look import RESOURCES, theme

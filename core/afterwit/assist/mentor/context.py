@@ -106,7 +106,7 @@ def _failed_advice(observation: Observation) -> list[Advice]:
 
 def describe_failed(turns: Sequence[Advice]) -> list[str]:
     """For answers to plain questions, whose failure no observation records."""
-    failed = [turn for turn in turns if turn.result == "failed" and not turn.observation_id]
+    failed = [turn for turn in turns if turn.result == "failed"]
     return [f"Advice that failed:\n{quote(_excerpt(turn))}" for turn in failed[-_MOST_FAILED:]]
 
 

@@ -85,15 +85,16 @@ class Mentor:
         advice = self._bank.add_advice(advice)
         on_update(advice)
         system = [instructions("mentor"), "# On record", context.text]
-        turns = self._bank.conversation(session)
-        system += describe_failed(turns)
+        # Advice on an error is kept with its observation, and may well suit another error.
+        plain = [turn for turn in self._bank.conversation(session) if not turn.observation_id]
+        system += describe_failed(plain)
         if current and current.recurring:
             system += ["# This message", f"It is about O1, met {current.tally}."]
             system.append(instructions("mentor-recurring"))
         request = Request(
             purpose="mentor", system="\n\n".join(system), messages=_dialogue(earlier, question)
         )
-        given = (*turns, *(current.advice if current else ()))
+        given = (*plain, *(current.advice if current else ()))
         answering = Answering(
             advice, [each for each in given if each.result == "failed"], on_update
         )

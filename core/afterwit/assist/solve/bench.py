@@ -14,7 +14,7 @@ from afterwit.model.nodes import Agent, Attempt, Outcome, Solution
 from afterwit.model.progress import Progress
 from afterwit.model.records import derived_id, new_id
 from afterwit.sandbox.jobs import Job, Limits, OnOutput, RunResult, RunStatus
-from afterwit.sandbox.ledger import Purpose
+from afterwit.sandbox.ledger import Purpose, record_run
 from afterwit.sandbox.output import error_line, excerpt
 from afterwit.sandbox.service import Runs
 from afterwit.store.store import Store
@@ -125,7 +125,7 @@ class Bench:
             message="" if result.passed else line or f"The command {result.status.label}.",
             output=excerpt(result.output),
             exit_code=result.exit_code,
-            attempt_id=self._sandbox.record(job, result, purpose).attempt,
+            attempt_id=record_run(self._store, job, result, purpose).attempt,
         )
         if not result.status.ran_to_its_end:
             step = replace(step, output=f"{step.output}\n{step.message}".strip())

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 _SEPARATORS = re.compile(r"""[\s;&|<>()=`"',]+|::""")
 _JUDGE = re.compile(
-    r"(?i)(?<![a-z])(?:check(?:s|er)?|verify|assert\w*|expected|golden|judge|grader?|ci)(?![a-z])"
+    r"(?i)(?<![a-z])(?:check(?:s|er)?|verify|assert\w*|expected|golden|judge|grader|ci)(?![a-z])"
 )
 _SHELL_SUFFIXES = {"", ".sh", ".bash", ".zsh"}
 _MAKEFILES = {

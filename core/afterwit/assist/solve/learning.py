@@ -13,6 +13,7 @@ from afterwit.model.errors import AfterwitError
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.review.outcomes import OutcomeRequest, record_outcome
+from afterwit.sandbox.commands import draft_from_jobs
 from afterwit.sandbox.service import Runs
 from afterwit.search.service import Finder
 from afterwit.store.store import Store
@@ -72,8 +73,8 @@ class Learner:
         # A first try that lessons carried to a pass has taught nothing that is not known.
         if failed is None or (failed.step.number == 0 and self._helped):
             return ""
-        draft = self._sandbox.draft(
-            (failed.step.attempt_id, failed.job), (passed.step.attempt_id, passed.job)
+        draft = draft_from_jobs(
+            self._store, (failed.step.attempt_id, failed.job), (passed.step.attempt_id, passed.job)
         )
         worded = {
             "title": one_line(proposal.title or proposal.rule),

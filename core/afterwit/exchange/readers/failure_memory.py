@@ -10,8 +10,6 @@ from afterwit.exchange.readers.dates import parse_date
 from afterwit.exchange.readers.text import title_from
 from afterwit.model.errors import BadInput
 
-STORE_IN_DATA_FOLDER = Path("adapters/event-store/sqlite/v1/events.sqlite3")
-
 _LEFT_BEHIND = {"false_positive", "stale", "superseded"}
 _INCIDENT_PARTS = {
     "summary": "Summary",

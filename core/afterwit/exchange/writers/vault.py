@@ -9,6 +9,7 @@ import yaml
 
 from afterwit.exchange.writers.destination import new_folder
 from afterwit.exchange.writers.fields import each_record, text_fields
+from afterwit.model.kinds import EDGE_WORDS
 from afterwit.model.nodes import NODE_TYPES, Lesson
 from afterwit.model.progress import Progress, no_progress
 from afterwit.model.records import Stored
@@ -19,22 +20,6 @@ _PROSE = (
     *("expectation", "impact", "description"),
 )
 _VERBATIM = ("error", "command", "commands", "diff", "output", "check", "environment", "details")
-_LINKS = {
-    "ABOUT": ("About", "Task"),
-    "HAS_ATTEMPT": ("Attempt", "Part of"),
-    "MADE": ("Made", "Made by"),
-    "PROPOSED": ("Proposed", "Proposed in"),
-    "FAILED_WITH": ("Failed with", "Met in"),
-    "RESULTED_IN": ("Resulted in", "Result of"),
-    "RETRIED_AS": ("Retried as", "Retry of"),
-    "INFORMED_BY": ("Informed by", "Informed"),
-    "APPLIES_TO": ("Applies to", "Lesson"),
-    "SUPPORTED_BY": ("Supported by", "Supports"),
-    "CONTRADICTED_BY": ("Contradicted by", "Contradicts"),
-    "PREVENTS": ("Prevents", "Prevented by"),
-    "GENERALIZES": ("Generalizes", "Generalized by"),
-    "SUPERSEDES": ("Supersedes", "Superseded by"),
-}
 # What Windows forbids in a name, and what ends a link in Obsidian.
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|#^\[\]%`]')
 _NAME_BYTES = 100
@@ -83,7 +68,7 @@ def _note(store: Store, stored: Stored[Any], names: dict[str, str]) -> str:
     header = yaml.safe_dump(properties, sort_keys=False, allow_unicode=True, width=10_000)
     parts = [f"---\n{header}---", f"# {_inert(' '.join(stored.record.title.split()))}"]
     links = [
-        f"- {_LINKS.get(edge.type, (edge.type, edge.type))[side]}: [[{names[other]}]]"
+        f"- {EDGE_WORDS[edge.type][side]}: [[{names[other]}]]"
         for edge in store.edges([stored.id])
         for side, other in enumerate((edge.target, edge.source))
         if other != stored.id and other in names

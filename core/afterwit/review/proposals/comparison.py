@@ -37,6 +37,7 @@ _SAME_CAUSE = 0.55
 _SAME_CAUSE_IN_WORDS = 0.4
 _SAME_LESSON = 0.88
 _SAME_LESSON_IN_WORDS = 0.8
+_SAME_LESSON_IF_SO_WORDED = 0.75
 
 _SHARED_TERMS = 6
 _BLOCK = 4_096
@@ -113,13 +114,16 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
     cause = np.where(has_cause[first] & has_cause[second], cause, rule)
     same_technology = technology >= _SAME_TECHNOLOGY
     compatible = same_technology | ~has_technology[first] | ~has_technology[second]
-    same_text = (np.minimum(rule, cause) >= _SAME_LESSON) | (words >= _SAME_LESSON_IN_WORDS)
+    scores = _WEIGHTS @ np.stack([words, gist, summary, technology])
+    causes_differ = (cause < _SAME_CAUSE) & (scores < _PLAINLY_CLOSE)
+    needed = np.where(words >= _SAME_LESSON_IN_WORDS, _SAME_LESSON_IF_SO_WORDED, _SAME_LESSON)
+    same_text = np.minimum(rule, cause) >= needed
     return _Pairs(
         first,
         second,
-        scores=_WEIGHTS @ np.stack([words, gist, summary, technology]),
+        scores=scores,
         duplicate=compatible & (same_text | _equal(lessons, "rule", first, second)),
-        look_alike=(same_technology | (error >= _SAME_ERROR)) & (cause < _SAME_CAUSE),
+        look_alike=(same_technology | (error >= _SAME_ERROR)) & causes_differ,
     )
 
 

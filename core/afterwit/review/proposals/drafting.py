@@ -8,17 +8,16 @@ from afterwit.model.nodes import Lesson
 from afterwit.review.proposals.wording import squeezed, terms_of, tool_mentions
 
 _MERGED = ("rule", "cause", "prevention", "verification")
-_TITLE_TECHNOLOGIES = 3
 _TITLE_CHARACTERS = 140
 
 
-def draft_parent(members: Sequence[Lesson], themes: Sequence[str] = ()) -> Lesson:
+def draft_parent(members: Sequence[Lesson]) -> Lesson:
     """Leads each field with the member that says it most generally, and invents nothing."""
     technologies = _distinct(member.component for member in members)
     use = Counter(stem for member in members for stem in terms_of(member))
     ranked = {name: _most_general_first(members, name, use) for name in _MERGED}
     return Lesson(
-        title=_title(ranked["rule"][0], technologies, themes),
+        title=headline(ranked["rule"][0]),
         rule=_merged(ranked["rule"], "rule"),
         cause=_merged(ranked["cause"], "cause"),
         prevention=_merged(ranked["prevention"], "prevention"),
@@ -37,16 +36,6 @@ def headline(lesson: Lesson) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def _title(lead: Lesson, technologies: list[str], themes: Sequence[str]) -> str:
-    if len(technologies) < 2 or not tool_mentions(lead.rule, lead):
-        return headline(lead)
-    named = technologies[:_TITLE_TECHNOLOGIES]
-    if len(technologies) > len(named):
-        named.append("more")
-    about = f" on {listed(themes[:2])}" if themes else ""
-    return f"One rule{about} for {listed(named)}"
 
 
 def _merged(members: Sequence[Lesson], name: str) -> str:

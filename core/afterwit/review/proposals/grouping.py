@@ -15,7 +15,7 @@ STRONG = 0.36
 # The share of pairs between two groups that must be linked, so that groups do not form by chain.
 _COHESION = 0.6
 _COHESION_IF_STRONG = 0.5
-# A close group takes in no lesson that is much further off than its members are.
+# A close group takes in no weak link that is much weaker than its own.
 _OF_THE_BEST = 0.6
 
 
@@ -40,7 +40,8 @@ def group(links: Iterable[Link], apart: Collection[frozenset[str]] = ()) -> list
             continue
         across = [frozenset(pair) for pair in product(one.members, other.members)]
         joining = [by_pair[pair] for pair in across if pair in by_pair]
-        if any(link.score < _OF_THE_BEST * own.score for own in (*one.links, *other.links)):
+        best = max((own.score for own in (*one.links, *other.links)), default=0)
+        if link.score < min(_OF_THE_BEST * best, STRONG):
             continue
         needed = _COHESION_IF_STRONG if link.score >= STRONG else _COHESION
         if len(joining) < needed * len(across) or any(pair in apart for pair in across):

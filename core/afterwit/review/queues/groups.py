@@ -1,6 +1,7 @@
 """Proposed generalizations, and duplicates."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
@@ -28,7 +29,7 @@ _MERGE = (
 def generalizations(desk: Desk) -> Iterator[Item]:
     """Strongest first. Groups form without regard to rulings, so none replaces a rejected one."""
     lessons, links = _live_links(desk, "shared_rule")
-    apart = {frozenset((x.first, x.second)) for x in desk.links if x.relation != "shared_rule"}
+    apart = {frozenset((x.first, x.second)) for x in desk.links if x.relation == "look_alike"}
     # A parent made of private and shared lessons would publish the private ones' text.
     within_scope = [x for x in links if lessons[x.first].scope == lessons[x.second].scope]
     groups = group(within_scope, apart)[: max(1, count_live(desk) // _LESSONS_A_PROPOSAL)]
@@ -39,7 +40,7 @@ def generalizations(desk: Desk) -> Iterator[Item]:
         if len(tops) < 2 or subject in raised or _was_weighed(desk, found.members, list(tops)):
             continue
         raised.add(subject)
-        members = tuple(sorted(tops.values(), key=lambda m: (not is_parent(m), m.created_at, m.id)))
+        members = tuple(sorted(tops.values(), key=partial(_closest_first, found)))
         if (themes := desk.themes.get(found.members)) is None:
             themes = desk.themes[found.members] = _themes(found, lessons)
         yield Item(
@@ -51,7 +52,6 @@ def generalizations(desk: Desk) -> Iterator[Item]:
             choices=_GENERALIZE,
             since=max(member.created_at for member in members),
             scope=scope_of(members),
-            themes=themes,
             similarity=found.score,
         )
 
@@ -93,6 +93,11 @@ def _live_links(desk: Desk, relation: Relation) -> tuple[Lessons, list[Link]]:
     ends = desk.lessons(list({end for link in links for end in (link.first, link.second)}))
     live = {lesson.id: lesson for lesson in ends if is_live(lesson)}
     return live, [link for link in links if link.first in live and link.second in live]
+
+
+def _closest_first(found: Group, lesson: Stored[Lesson]) -> tuple[bool, float, str]:
+    own = (link.score for link in found.links if lesson.id in (link.first, link.second))
+    return not is_parent(lesson), -sum(own), lesson.id
 
 
 def _best_first(lesson: Stored[Lesson]) -> tuple[bool, bool, bool, float, str]:
