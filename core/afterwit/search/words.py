@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Collection
 from functools import cache, lru_cache
 from itertools import chain
+from typing import Any
 
 import apsw
 
@@ -94,8 +95,8 @@ def _terms_of_run(run: str) -> tuple[str, ...]:
 
 def _stem(word: str) -> str:
     with _stemming:
-        found = _porter()[1](word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return "".join(str(token[2]) for token in found) or word.lower()
+        found: list[Any] = _porter()[1](word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return "".join(token[2] for token in found) or word.lower()
 
 
 @cache

@@ -28,7 +28,8 @@ def masked_fields(change: Change) -> Fields:
     """Done before the write lock is taken, since masking is the slow step."""
     values = change.record if isinstance(change, Create) else dict(change.fields)
     fields: Fields = mask_value(msgspec.to_builtins(values))
-    record_type = type(change.record if isinstance(change, Create) else change.base.record)
+    record: Record = change.record if isinstance(change, Create) else change.base.record
+    record_type = type(record)
     if unknown := fields.keys() - defaults(record_type).keys():
         raise BadInput(f"A {record_type.kind} has no field {min(unknown)!r}.", field=min(unknown))
     try:

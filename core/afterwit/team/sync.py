@@ -17,6 +17,11 @@ from afterwit.team.server_log import BATCH_ROWS, Head, LogReplaced, Mark, Server
 
 _MOST_ROUNDS = 8
 _PURGED = "SELECT id FROM gone WHERE why = 'purged' AND scope = 'team'"
+# Damage is reported once, and text that a second voided purge erased is new damage.
+_TIMES_PURGED = """
+    SELECT count(*) FROM parts AS other CROSS JOIN events AS purge USING (position)
+    WHERE other.subject = parts.subject AND purge.type = 'purge'
+"""
 _SINCE = "position > ?1 AND position <= ?2 AND +team = ?3"
 
 
@@ -131,8 +136,8 @@ class Sync:
             checked = 0  # a purge that was carried out may have lost its authority
         matters = f"{_SINCE} AND (person != '' OR type GLOB 'team.*')"
         rows = query(
-            f"SELECT id FROM events JOIN parts USING (position) WHERE {matters} "
-            f"AND body IS NULL AND subject NOT IN ({_PURGED}) "
+            f"SELECT id || ({_TIMES_PURGED}) FROM events JOIN parts USING (position) "
+            f"WHERE {matters} AND body IS NULL AND subject NOT IN ({_PURGED}) "
             f"UNION SELECT previous FROM events later WHERE {matters} AND previous != '' "
             "AND NOT EXISTS (SELECT 1 FROM events WHERE id = later.previous)",
             (checked, newest, team),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from afterwit.agents.installers.pieces import JsonHooks, JsonServer, OwnFile, Piece, TomlServer
 
@@ -46,7 +47,7 @@ class Harness:
 def _claude(launcher: Launcher) -> Harness:
     chosen = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = Path(chosen or Path.home() / ".claude")
-    handler = {"hooks": [_command_hook(launcher, "claude")]}
+    handler: dict[str, Any] = {"hooks": [_command_hook(launcher, "claude")]}
     on_shell = {"matcher": "Bash|PowerShell", **handler}
     hooks = {"UserPromptSubmit": handler, "PostToolUse": on_shell, "PostToolUseFailure": on_shell}
     server = {"type": "stdio", **launcher.server("claude")}
@@ -60,7 +61,7 @@ def _claude(launcher: Launcher) -> Harness:
 
 def _codex(launcher: Launcher) -> Harness:
     folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    handler = {"hooks": [_command_hook(launcher, "codex")]}
+    handler: dict[str, Any] = {"hooks": [_command_hook(launcher, "codex")]}
     hooks = {"UserPromptSubmit": handler, "PostToolUse": {"matcher": "Bash", **handler}}
     pieces: list[Piece] = [
         TomlServer(folder / "config.toml", launcher.server("codex")),
