@@ -1,6 +1,7 @@
 """review, cluster, outcome and purge."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -16,7 +17,10 @@ from afterwit.cli.lesson_options import (
 )
 from afterwit.model.curation import QUEUES, Queue
 from afterwit.model.errors import BadInput
+from afterwit.model.nodes import Lesson
+from afterwit.review.diffs import FieldChange
 from afterwit.review.items import Item
+from afterwit.store.details import Details
 
 _items_argument = click.argument("items", metavar="ID...", nargs=-1, required=True)
 _member_option = click.option(
@@ -61,7 +65,7 @@ def list_items(queue: Queue | None, limit: int | None, as_json: bool) -> None:
         ]
         console.print_table(rows, ("Id", "Queue", "Lessons", "About"))
     else:
-        console.say("Nothing to review.")
+        console.say("That queue is clear." if queue else "Nothing to review.")
 
 
 @review.command()
@@ -73,7 +77,8 @@ def show(item_id: str, as_json: bool) -> None:
     \b
     afterwit review show group-5d1c07a2be-93f1c4
     """
-    item = console.open_memory().review.item(item_id)
+    memory = console.open_memory()
+    item = memory.review.item(item_id)
     if as_json:
         console.print_json(_as_json(item))
         return
@@ -85,14 +90,16 @@ def show(item_id: str, as_json: bool) -> None:
                 console.say(f"{name.capitalize()}: {text}")
     for change in item.changes:
         print_change(change)
+    for stored in item.evidence:
+        console.say(f"  {stored.id}  {stored.record.title}")
     for lesson in item.lessons:
-        console.say(f"\n{lesson.id}  {lesson.record.title}", bold=True)
-        console.say(f"  Cause: {lesson.record.cause}\n  Rule: {lesson.record.rule}")
+        _print_lesson(memory.show(lesson.id), in_full=item.queue != "generalization")
     if draft := item.draft:
         console.say(f"\nDraft: {draft.title}", bold=True)
-        console.say(draft.rule)
+        _print_fields(draft, ("rule", "cause", "prevention", "verification"))
     console.say()
-    verbs = ["approve", "reject", *(f"decide {choice.name}" for choice in item.choices[2:])]
+    others = (c.name if c.name == "defer" else f"decide {c.name}" for c in item.choices[2:])
+    verbs = ["approve", "reject", *others]
     rows = [(verb, choice.label) for verb, choice in zip(verbs, item.choices, strict=True)]
     console.print_table(rows, ("Command", "Does"))
 
@@ -263,6 +270,21 @@ def purge(record_id: str, yes: bool, as_json: bool) -> None:
         console.print_json({"purged": purged.ids, "also_in": also_in, "backups": backups})
     else:
         console.say(purged.message)
+
+
+def _print_lesson(details: Details, *, in_full: bool) -> None:
+    record = details.stored.record
+    console.say(f"\n{record.source_id or details.stored.id}  {record.title}", bold=True)
+    _print_fields(record, Lesson.authored if in_full else ("component", "cause", "rule"))
+    if weighed := details.assessment:
+        evidence = f"{weighed.tier}, confidence {weighed.confidence:.0%}. {weighed.explanation}"
+        console.say(f"  Evidence: {evidence}")
+
+
+def _print_fields(lesson: Lesson, names: Iterable[str]) -> None:
+    for name in names:
+        if name != "title" and (text := FieldChange.of(name, "", getattr(lesson, name)).after):
+            console.say(f"  {name.capitalize()}: " + text.replace("\n", "\n    "))
 
 
 def _as_json(item: Item) -> dict[str, Any]:

@@ -66,8 +66,9 @@ class ClusterReview(Struct, frozen=True, kw_only=True):
 
 
 def check_threshold(threshold: float) -> None:
+    # failure-memory's cosine distances go up to 2. Here, all from 1 up keep every group.
     if not 0 <= threshold <= 2:
-        raise BadInput("The threshold is a distance from 0 to 2.", field="threshold")
+        raise BadInput("The threshold is a distance from 0 to 1.", field="threshold")
 
 
 def cluster_run(items: Sequence[Item], threshold: float, model: str, lessons: int) -> ClusterRun:

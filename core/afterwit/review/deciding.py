@@ -110,7 +110,8 @@ def decide(
     commit = write(store, _joined(changes), first_choice.name, reason, decided=first)
     updates = (change.fields for change in changes if isinstance(change, Update))
     parent = next((str(fields["parent"]) for fields in updates if "parent" in fields), "")
-    what = f"“{first.title}”" if len(decisions) == 1 else counted(len(decisions), "item")
+    title = made.record.title if (made := store.get(parent, Lesson)) else first.title
+    what = f"“{title}”" if len(decisions) == 1 else counted(len(decisions), "item")
     message = f"{DONE[first_choice.name]}: {what}."
     return Receipt(message, commit.event, commit.changed, lesson=parent)
 

@@ -14,6 +14,7 @@ from afterwit.model.records import Stored, derived_id
 from afterwit.review.fields import APPLICABILITY
 from afterwit.review.items import Answer, ChoiceName, Item
 from afterwit.review.lineage import PARENT_SOURCE, is_live, parent_among, top_of
+from afterwit.review.proposals.drafting import headline
 from afterwit.review.queues.stale import SHELF_LIFE
 from afterwit.store.store import Store
 
@@ -25,7 +26,11 @@ TAKES_MEMBERS = frozenset({"generalize", "merge", "restore"})
 
 
 def parent_for(item: Item, answer: Answer) -> Lesson:
-    return msgspec.structs.replace(item.draft_for(answer.members), **answer.fields)
+    parent = msgspec.structs.replace(item.draft_for(answer.members), **answer.fields)
+    if "title" in answer.fields or parent_among(answer.members):
+        return parent
+    # The draft's title is its rule's first sentence, so it follows a rewritten rule.
+    return msgspec.structs.replace(parent, title=headline(parent))
 
 
 def _generalize(store: Store, item: Item, answer: Answer) -> list[Change]:

@@ -94,6 +94,8 @@ def _decision(store: Store, event_id: str) -> Entry | None:
     else:
         return None  # all of it was purged or refused
     ids = [part.subject for part in event.parts if kind_of(part.subject) == Lesson.kind]
+    own = store.history(ids[0]) if len(ids) == 1 else []
+    changes = next((_changes(each) for each in own if each.event == event_id), ())
     for part in event.parts:
         if kind_of(part.subject) == Ruling.kind:
             ids += (
@@ -110,6 +112,7 @@ def _decision(store: Store, event_id: str) -> Entry | None:
         is_undone=event_id in undone_events(steps),
         can_undo=event_id not in undone_events(steps) and may_decide(store.standing(step.scope)),
         lessons={key: named[key].record.title if key in named else "" for key in ids},
+        changes=changes,
     )
 
 

@@ -1,7 +1,9 @@
 """Works out which records must go so that one record's text is gone."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ from afterwit.model.captures import Capture
 from afterwit.model.curation import Report
 from afterwit.model.nodes import Agent, Lesson
 from afterwit.model.records import Edge, Stored, kind_of
+from afterwit.review.lineage import PARENT_SOURCE
+from afterwit.review.proposals.drafting import MERGED, headline
 from afterwit.review.queues.desk import counted
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
@@ -27,6 +31,7 @@ _PROSE = frozenset(
         *("output", "command", "commands", "diff", "query", "note"),
     }
 )
+_WORD = re.compile(r"\w{6,}")
 _NOT_OWNED = frozenset({"INFORMED_BY", "SUPERSEDES", "GENERALIZES", "MADE"})
 
 
@@ -70,8 +75,9 @@ def plan_purge(store: Store, reference: str) -> PurgePlan:
         store.gone([reference.encode(errors="replace").decode()]).get(reference) == "removed"
     )
     root = reference if is_removed else store.resolve(reference).id
-    quoting = _quoting(store, root)
-    near = {*_neighbours(store, root), *_ever_parents(store, root), *store.gone(quoting)}
+    parents = _ever_parents(store, root)
+    quoting = _quoting(store, root) | {key for key in parents if _is_drafted_from(store, key, root)}
+    near = {*_neighbours(store, root), *parents, *store.gone(quoting)}
     unqualified = {key for key in quoting if _is_unqualified_case(store, key)}
     doomed = dict.fromkeys([root, *sorted(quoting & near | unqualified)])
     while more := [key for key in _owned(store, doomed) if key not in doomed]:
@@ -82,6 +88,46 @@ def plan_purge(store: Store, reference: str) -> PurgePlan:
         records=tuple(found[key] for key in doomed if key in found),
         also_in=tuple(stored for key, stored in found.items() if key not in doomed),
     )
+
+
+def erase(store: Store, ids: Collection[str]) -> None:
+    """Call it inside a transaction, and `Store.finish_purges` after that."""
+    bodies = store.database.query(f"SELECT body FROM parts WHERE subject IN {EACH}", [listed(ids)])
+    words = {word for (body,) in bodies for word in _words(re.sub(r"\\.", " ", body or ""))}
+    store.purge(ids)
+
+    @cache
+    def is_gone(word: str) -> bool:
+        sql = "SELECT 1 FROM parts WHERE instr(lower(body), ?) LIMIT 1"
+        return not store.database.value(sql, (word,))
+
+    # The store forgets the look-ups that found the records. One that missed may quote them too.
+    lookups = store.journal.since()
+    quoting = [each.id for each in lookups if any(map(is_gone, words & _words(each.text)))]
+    sql = f"UPDATE lookups SET body = json_remove(body, '$.text') WHERE id IN {EACH}"
+    store.journal.database.query(sql, [listed(quoting)])
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
+
+
+def _is_drafted_from(store: Store, parent: str, child: str) -> bool:
+    """A draft takes over lines that are too short for `_quoting`, and a part of the rule."""
+    own = set(_drafted_lines(store, child, MERGED))
+    own |= {headline(Lesson(rule=s.after.get("rule", ""))) for s in store.history(child)}
+    own.discard("")
+    is_draft = any(
+        step.after.get("source", "").startswith(PARENT_SOURCE) for step in store.history(parent)
+    )
+    lines = _drafted_lines(store, parent, ("title", *MERGED)) if is_draft else ()
+    return any(line in own or line.partition(": ")[2] in own for line in lines)
+
+
+def _drafted_lines(store: Store, lesson: str, fields: Collection[str]) -> Iterator[str]:
+    for step in store.history(lesson):
+        for name in fields:
+            yield from map(str.strip, step.after.get(name, "").splitlines())
 
 
 def _quoting(store: Store, root: str) -> set[str]:

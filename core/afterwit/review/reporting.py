@@ -6,14 +6,14 @@ from typing import get_args
 import msgspec
 
 from afterwit.model.changes import Create
-from afterwit.model.curation import Claim, Report
+from afterwit.model.curation import Claim, Report, Ruling
 from afterwit.model.errors import BadInput
 from afterwit.model.masking import mask
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored, derived_id
 from afterwit.review.deciding import MAX_REASON, decide
 from afterwit.review.fields import within_limit
-from afterwit.review.items import Answer, Receipt
+from afterwit.review.items import Answer, Receipt, subject_of
 from afterwit.review.lineage import is_live
 from afterwit.review.queues.reports import report_item
 from afterwit.store.store import Store
@@ -32,20 +32,30 @@ def file_report(
         return Receipt(f"“{lesson.record.title}” is {lesson.record.state} already.", ""), stored
     if report.claim == "does_not_fit" and report.query in lesson.record.exclusions:
         return Receipt("The lesson is stopped for that query already.", ""), stored
-    if store.get(stored.id):
-        return Receipt("You have reported that already.", "", is_waiting=True), stored
 
-    creation = Create(stored.id, report)
     # A coding agent works with its person's key, but must not decide for the whole team.
     is_for_others = bool(report.recorded_by) and lesson.scope == "team"
-    if wait or is_for_others or not store.may_decide(lesson):
-        commit = store.commit([creation], action="report", scope=lesson.scope)
+    waits = wait or is_for_others or not store.may_decide(lesson)
+    while rulings := _rulings_on(store, stored):
+        if waits:
+            return Receipt("You have reported that before, and it was decided.", ""), stored
+        stored = _unsaved(store, derived_id(Report, stored.id, rulings[0].id), report, lesson)
+    creations = [] if store.get(stored.id) else [Create(stored.id, report)]
+    if waits and not creations:
+        return Receipt("You have reported that already.", "", is_waiting=True), stored
+    if waits:
+        commit = store.commit(creations, action="report", scope=lesson.scope)
         message = "Reported. It waits in the review queue."
         return Receipt(message, commit.event, commit.changed, is_waiting=True), stored
     item = report_item(store, stored, tuple(lessons))
     answer = Answer(fields={}, members=item.lessons, drafted_by="")
     reason = report.note or report.claim.replace("_", " ")
-    return decide(store, [(item, item.choices[0], answer)], reason, also=[creation]), stored
+    return decide(store, [(item, item.choices[0], answer)], reason, also=creations), stored
+
+
+def _rulings_on(store: Store, report: Stored[Report]) -> list[Stored[Ruling]]:
+    condition = "body ->> 'item' LIKE ? AND body ->> 'choice' != 'defer'"
+    return list(store.all(Ruling, condition, f"report-{subject_of(report.id)}-%"))
 
 
 def _checked(report: Report) -> Report:

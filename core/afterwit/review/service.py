@@ -19,7 +19,7 @@ from afterwit.review.items import Answer, Item, Receipt, key_of
 from afterwit.review.outcomes import OutcomeAnswer, OutcomeRequest, answer_about, record_outcome
 from afterwit.review.preview import Preview, preview_parent
 from afterwit.review.proposals.catalogue import Catalogue
-from afterwit.review.purging import Purged, PurgePlan, plan_purge
+from afterwit.review.purging import Purged, PurgePlan, erase, plan_purge
 from afterwit.review.queues.backlog import Backlog
 from afterwit.review.queues.desk import Desk
 from afterwit.review.queues.groups import count_live
@@ -180,7 +180,7 @@ class Review(Curation):
             plan = plan_purge(store, record)
             if not store.may_decide(*plan.records):
                 raise Refused("It is shared, so only a reviewer or lead may purge it. Ask one to.")
-            store.purge(plan.ids)
+            erase(store, plan.ids)
         self._latest = None
         self._catalogue.forget()
         store.finish_purges()

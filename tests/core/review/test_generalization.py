@@ -171,3 +171,20 @@ def test_reading_a_queue_does_not_wait_for_a_flood_to_be_embedded(memory, monkey
     memory.build_index()
 
     assert memory.review.counts()["generalization"] == 1
+
+
+def test_the_parents_title_follows_a_rewritten_rule(no_model, memory, pair):
+    item = only(memory, "generalization")
+    assert item.title == item.draft.title
+
+    receipt = memory.review.decide(item.id, "approve", fields={"rule": "Bound each wait. Always."})
+
+    assert lesson(memory, receipt.lesson).title == "Bound each wait"
+    assert receipt.message == "Generalized: “Bound each wait”."
+
+
+def test_the_loosest_member_does_not_lead_the_draft(no_model, memory):
+    core = [add(memory, name, rule=f"Pass timeout={name}() on each call.") for name in LESSONS][:2]
+    item = memory.review.propose([*core, add(memory, "stacking")])
+
+    assert item.draft.title.startswith("Pass timeout=")

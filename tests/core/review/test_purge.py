@@ -89,3 +89,25 @@ def test_purge_names_the_backups_that_hold_the_text(no_model, memory, tmp_path):
     memory.backups.create(tmp_path / "after")
 
     assert memory.review.purge(leaky).backups == (tmp_path / "after",)
+
+
+def test_purge_erases_a_look_up_that_quotes_the_lesson_and_missed_it(no_model, memory):
+    leaky, _ = add(memory, "yaml", cause=f"It logs\n{SECRET}"), add(memory, "http")
+    assert not recalled(memory, SECRET, mode="exact")
+    unrelated = memory.recall({"text": "Rendered reports never arrive", "mode": "exact"})
+    add(memory, "stacking", cause="It is rendered too early.")
+
+    memory.review.purge(leaky)
+
+    assert files_with(memory.home) == []
+    assert memory._store.journal.get(unrelated.attempt_id).text
+
+
+def test_purge_erases_a_parent_that_kept_only_a_short_line(no_model, memory):
+    leaky, _ = add(memory, "http", verification=SECRET), add(memory, "grpc")
+    words = dict.fromkeys(("title", "rule", "cause", "prevention"), "Calls need deadlines.")
+    memory.review.decide(only(memory, "generalization").id, "approve", fields=words)
+
+    memory.review.purge(leaky)
+
+    assert files_with(memory.home) == []

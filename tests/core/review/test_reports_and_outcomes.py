@@ -167,3 +167,16 @@ def test_a_bad_outcome_names_its_field_and_stores_nothing(memory, stacking, chan
     with pytest.raises(BadInput) as refusal:
         memory.review.report_outcome(outcome_of(stacking, "confirmed") | change)
     assert refusal.value.field == field and memory.status() == before
+
+
+@pytest.mark.parametrize("is_dismissed", [False, True])
+def test_ones_own_report_takes_effect_though_it_was_made_before(no_model, memory, is_dismissed):
+    yaml = add(memory, "yaml")
+    memory.review.report(yaml, "never_a_failure", wait=True)
+    if is_dismissed:
+        memory.review.decide(only(memory, "false_positive").id, "reject")
+    assert memory.review.report(yaml, "never_a_failure", wait=True).is_waiting != is_dismissed
+
+    memory.review.report(yaml, "never_a_failure")
+
+    assert lesson(memory, yaml).state == "retired" and memory.review.items() == []

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.curating import LESSONS, add, lesson, outcome_of
+from tests.support.curating import LESSONS, PASSING_CHECK, add, lesson, outcome_of
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
@@ -81,3 +81,14 @@ def test_purge_asks_first(cli, memory, pair):
     assert "No known backup" in cli("purge", "http", "--yes").stdout
 
     assert memory.status().lessons == 1
+
+
+def test_a_reviewer_sees_all_that_they_approve_and_what_a_decision_changed(cli, memory):
+    add(memory, "http", source_id="http", check=PASSING_CHECK)
+
+    shown = cli("review", "show", "http").stdout
+    cli("review", "approve", "http", "--owner", "ops")
+
+    assert LESSONS["http"].prevention in shown and PASSING_CHECK.reproduce in shown
+    assert "Evidence: reported" in shown
+    assert "owner: {+ops+}" in cli("review", "log").stdout

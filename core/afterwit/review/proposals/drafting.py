@@ -1,21 +1,19 @@
 """A first merged lesson, put together offline from its members' own sentences."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from afterwit.model.nodes import Lesson
-from afterwit.review.proposals.wording import squeezed, terms_of, tool_mentions
+from afterwit.review.proposals.wording import squeezed, tool_mentions
 
-_MERGED = ("rule", "cause", "prevention", "verification")
+MERGED = ("rule", "cause", "prevention", "verification")
 _TITLE_CHARACTERS = 140
 
 
 def draft_parent(members: Sequence[Lesson]) -> Lesson:
-    """Leads each field with the member that says it most generally, and invents nothing."""
+    """Leads each field with a member that says it generally, and invents nothing."""
     technologies = _distinct(member.component for member in members)
-    use = Counter(stem for member in members for stem in terms_of(member))
-    ranked = {name: _most_general_first(members, name, use) for name in _MERGED}
+    ranked = {name: most_general_first(members, name) for name in MERGED}
     return Lesson(
         title=headline(ranked["rule"][0]),
         rule=_merged(ranked["rule"], "rule"),
@@ -25,6 +23,13 @@ def draft_parent(members: Sequence[Lesson]) -> Lesson:
         component=technologies[0] if len(technologies) == 1 else "",
         tags=tuple(tag for tag in members[0].tags if all(tag in m.tags for m in members)),
     )
+
+
+def most_general_first(members: Sequence[Lesson], name: str) -> list[Lesson]:
+    """Members come closest first. Only the closer half may lead, since the last may not belong."""
+    core = max(2, (len(members) + 1) // 2)
+    leaders = sorted(members[:core], key=lambda each: tool_mentions(getattr(each, name), each))
+    return [*leaders, *members[core:]]
 
 
 def headline(lesson: Lesson) -> str:
@@ -48,17 +53,6 @@ def _merged(members: Sequence[Lesson], name: str) -> str:
         if text:
             lines.setdefault(squeezed(text), label + text)
     return "\n".join(lines.values())
-
-
-def _most_general_first(members: Sequence[Lesson], name: str, use: Counter[str]) -> list[Lesson]:
-    """Fewest mentions of tools first, and then most words that the other members have too."""
-
-    def specificity(member: Lesson) -> tuple[int, float]:
-        text = getattr(member, name)
-        stems = terms_of(Lesson(rule=text, component=member.component))
-        return tool_mentions(text, member), -sum(use[stem] for stem in stems) / (len(stems) + 1)
-
-    return sorted(members, key=specificity)
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:

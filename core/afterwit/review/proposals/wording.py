@@ -32,7 +32,8 @@ FILLER = frozenset(
         " does even first give how instead into just least like made make may more most much must"
         " never new now off once other our out over own per same should since some still such"
         " take their them there these they those through too two under until used uses using"
-        " very what where while who why will within without would you your",
+        " very what where while who why will within without would you your"
+        " confirm error errors keep rule",
     )
 )
 _SUFFIXES = ("ing", "ed", "es", "s", "ly", "e")

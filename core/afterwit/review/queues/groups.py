@@ -7,10 +7,10 @@ from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.review.items import DEFER, Choice, Item, item_id, subject_of
 from afterwit.review.lineage import is_live, is_parent, parent_among, top_of
-from afterwit.review.proposals.drafting import headline, listed
+from afterwit.review.proposals.drafting import headline, listed, most_general_first
 from afterwit.review.proposals.grouping import STRONG, Group, group
 from afterwit.review.proposals.links import Link, Relation
-from afterwit.review.proposals.wording import FILLER, terms_of, tool_mentions
+from afterwit.review.proposals.wording import FILLER, terms_of
 from afterwit.review.queues.desk import Desk, scope_of
 
 type Lessons = Mapping[str, Stored[Lesson]]
@@ -46,7 +46,7 @@ def generalizations(desk: Desk) -> Iterator[Item]:
         yield Item(
             id=item_id("group", subject, members),
             queue="generalization",
-            title=_plainest_rule(found, lessons),
+            title=_draft_title(members),
             why=_why_together(found, members, themes),
             lessons=members,
             choices=_GENERALIZE,
@@ -106,10 +106,10 @@ def _best_first(lesson: Stored[Lesson]) -> tuple[bool, bool, bool, float, str]:
     return (*weaknesses, lesson.created_at, lesson.id)
 
 
-def _plainest_rule(found: Group, lessons: Lessons) -> str:
-    closest = max(found.links, key=lambda link: link.score)
-    core = (lessons[closest.first].record, lessons[closest.second].record)
-    return headline(min(core, key=lambda lesson: tool_mentions(lesson.rule, lesson)))
+def _draft_title(members: tuple[Stored[Lesson], ...]) -> str:
+    if parent := parent_among(members):
+        return parent.record.title
+    return headline(most_general_first([member.record for member in members], "rule")[0])
 
 
 def _themes(found: Group, lessons: Lessons) -> tuple[str, ...]:
