@@ -21,6 +21,7 @@ OTHER_KEYS = {
     "mark_stale": "S",
     "generalize": "G",
 }
+_REASON_WIDTH = 756
 _IN_BULK = {APPROVE_KEY: "Approve all", REJECT_KEY: "Reject all", "D": "Defer all"}
 
 
@@ -36,6 +37,7 @@ class DecisionBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.reason = TextField("Reason", "Reason (optional). Press W")
+        self.reason.setMaximumWidth(_REASON_WIDTH)
         self._note = Label("", "muted", wrap=True)
         self._buttons = Flow()
         inner = column(self._note, self._buttons, self.reason, margins=(24, 10))

@@ -29,7 +29,11 @@ class WordDiff(RichText):
             "added": f"color: {colors.success}; background: {colors.success_soft};"
             " text-decoration: underline",
         }
-        pieces = (f'<span style="{looks[k]}">{html.escape(text)}</span>' for k, text in self._spans)
+        pieces, last = [], "same"
+        for kind, text in self._spans:
+            gap = " " if (last, kind) == ("removed", "added") else ""
+            pieces.append(f'{gap}<span style="{looks[kind]}">{html.escape(text)}</span>')
+            last = kind
         return f'<div class="prose">{"".join(pieces)}</div>'
 
 

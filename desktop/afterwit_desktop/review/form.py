@@ -1,9 +1,12 @@
 """Editors for a lesson's fields."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from afterwit import BadInput
@@ -37,11 +40,11 @@ class _Field(NamedTuple):
 
 _FIELDS = {
     "title": _Field("Title"),
-    "rule": _Field("Rule", 4, "What to do from now on"),
-    "cause": _Field("Cause", 3),
-    "prevention": _Field("Prevention", 3),
-    "verification": _Field("Verification", 3),
-    "error": _Field("Error or symptom", 3),
+    "rule": _Field("Rule", 2, "What to do from now on"),
+    "cause": _Field("Cause", 2),
+    "prevention": _Field("Prevention", 2),
+    "verification": _Field("Verification", 2),
+    "error": _Field("Error or symptom", 2),
     "applicability": _Field("Applies to", 2, "Tables that take writes during a deploy"),
     "counterexamples": _Field("Does not apply to", 2),
     "project": _Field("Only in this repository", example="host/owner/name"),
@@ -53,12 +56,36 @@ _FIELDS = {
     "owner": _Field("Owner"),
     "review_at": _Field("Review on", 0, "YYYY-MM-DD", _parse_day),
 }
-type Rows = Sequence[tuple[str, ...]]
+_MOST_LINES = 10
+type Rows = Sequence[tuple[str, ...] | QWidget]
+"""The fields of each row, or a widget to put between two rows."""
 
 WORDING: Rows = (("title",), ("rule",), ("cause",), ("prevention",), ("verification",))
 REACH: Rows = (("versions", "project"), ("applicability",), ("counterexamples",))
 CARE: Rows = (("component", "tags"), ("owner", "review_at"))
 EVERYTHING: Rows = (*WORDING, ("error",), *CARE, *REACH)
+
+
+class _GrowingArea(TextArea):
+    """As tall as its text, so that no line of what is approved is out of sight."""
+
+    def __init__(self, name: str, placeholder: str, lines: int) -> None:
+        super().__init__(name, placeholder, lines=lines)
+        self._least_lines = lines
+        self.textChanged.connect(self._fit)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self._fit)  # the text is wrapped anew after this event
+
+    def _fit(self) -> None:
+        document = self.document()
+        blocks = map(document.findBlockByNumber, range(min(document.blockCount(), _MOST_LINES)))
+        height = sum(self.blockBoundingRect(block).height() for block in blocks)
+        line = self.fontMetrics().lineSpacing()
+        height = min(max(height, self._least_lines * line), _MOST_LINES * line)
+        frame = self.height() - self.contentsRect().height() + 2 * document.documentMargin()
+        self.setFixedHeight(math.ceil(height + frame))
 
 
 class LessonForm(QWidget):
@@ -67,11 +94,13 @@ class LessonForm(QWidget):
         self.editors: dict[str, TextField | TextArea] = {}
         self._loaded: dict[str, str] = {}
         lines = [
-            row(*(field(_FIELDS[n].label, self._editor(n)) for n in names), spacing=12)
+            names
+            if isinstance(names, QWidget)
+            else row(*(field(_FIELDS[n].label, self._editor(n)) for n in names), spacing=12)
             for names in rows
         ]
         self.setLayout(column(*lines, spacing=12))
-        self.setFocusProxy(self.editors[rows[0][0]])
+        self.setFocusProxy(self.editors.get("rule") or next(iter(self.editors.values())))
         self.load(lesson)
 
     def load(self, lesson: Lesson) -> None:
@@ -103,7 +132,7 @@ class LessonForm(QWidget):
 
     def _editor(self, name: str) -> QWidget:
         label, lines, example, _ = _FIELDS[name]
-        editor = TextArea(label, example, lines=lines) if lines else TextField(label, example)
+        editor = _GrowingArea(label, example, lines) if lines else TextField(label, example)
         self.editors[name] = editor
         return editor
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from afterwit.api.review import Entry, Review
 from afterwit_desktop.record.listing import RecordList
@@ -12,16 +12,15 @@ from afterwit_desktop.record.sections import section
 from afterwit_desktop.review.diff_view import diff_sections
 from afterwit_desktop.review.queues import entry_row
 from afterwit_desktop.review.receipts import apply
+from afterwit_desktop.review.split import align_left, list_and_detail
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.labels import Label
-from afterwit_desktop.widgets.layout import Divider, ScrollPage, row
+from afterwit_desktop.widgets.layout import ScrollPage, boxed, column
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import EmptyState
-
-LIST_WIDTH = 320
 
 
 class HistoryView(View):
@@ -30,11 +29,14 @@ class HistoryView(View):
         self._read = read
         self._entries: dict[str, Entry] = {}
         self.rows = RowList(name)
-        self.rows.setFixedWidth(LIST_WIDTH)
         self.rows.selected.connect(self._show_selected)
         self._page = ScrollPage()
         self.setFocusProxy(self.rows)
-        self.setLayout(row(self.rows, Divider(vertical=True), self._page, spacing=0))
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(list_and_detail(session, self.rows, boxed(column(self._page))))
+        hint = "Who decided what, and why, is listed here."
+        self._stack.addWidget(EmptyState("history", "No decisions yet", hint))
+        align_left(self)
 
     def refresh(self) -> None:
         read = self._read
@@ -46,6 +48,7 @@ class HistoryView(View):
 
     def _show(self, entries: list[Entry]) -> None:
         self._entries = {entry.event: entry for entry in entries}
+        self._stack.setCurrentIndex(0 if entries else 1)
         self.rows.set_rows([entry_row(entry) for entry in entries])
         self.rows.select(self.rows.selected_ids() or list(self._entries)[:1])
         self._show_selected()
@@ -54,8 +57,7 @@ class HistoryView(View):
         if selected := self.rows.selected_ids():
             self._page.replace(*self._parts(self._entries[selected[0]]))
         else:
-            hint = "Who decided what, and why, is listed here."
-            self._page.replace(EmptyState("history", "No decisions yet", hint))
+            self._page.replace()
 
     def _parts(self, entry: Entry) -> Iterator[QWidget]:
         when = datetime.fromtimestamp(entry.at).strftime("%Y-%m-%d %H:%M")

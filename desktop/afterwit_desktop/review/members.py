@@ -4,18 +4,28 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QGridLayout, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QCheckBox,
+    QGraphicsOpacityEffect,
+    QGridLayout,
+    QRadioButton,
+    QWidget,
+)
 
 from afterwit.api.records import Lesson, Stored
+from afterwit.api.review import FieldChange
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import IconButton
 from afterwit_desktop.widgets.labels import Badge, ElidedLabel, Label
 from afterwit_desktop.widgets.layout import boxed, clear, column, row
 from afterwit_desktop.widgets.surfaces import Card
-from afterwit_desktop.widgets.wording import ago, one_line
+from afterwit_desktop.widgets.wording import ago, one_line, sentence_case
 
 _ACROSS = 3
-_FIELDS = {"cause": "Cause", "rule": "Rule"}
+_ALWAYS_SHOWN = ("cause", "rule")
+_IN_THE_HEAD = ("title", "component")
+_DROPPED_OPACITY = 0.4
 
 
 class Members(QWidget):
@@ -75,9 +85,9 @@ class Members(QWidget):
         box.setChecked(is_chosen)
         box.clicked.connect(partial(self._clicked, box))
         self._boxes.append(box)
-        about = [record.component, record.state, "shared" if lesson.scope == "team" else ""]
+        about = [record.component]
         if self._keep_one:
-            about.append(ago(lesson.created_at))
+            about += [record.state, "shared" * (lesson.scope == "team"), ago(lesson.created_at)]
         facts = ElidedLabel(" · ".join(filter(None, about)), "caption")
         opener = IconButton(
             "expand", "Open the lesson", partial(self._session.open_record, lesson.id)
@@ -90,15 +100,36 @@ class Members(QWidget):
             margins=(12, 6, 8, 6),
         )
         cells = [boxed(head)]
-        for name, heading in _FIELDS.items():
-            text = Label(one_line(getattr(record, name), 600) or "—", wrap=True, selectable=True)
-            cells.append(
-                boxed(column(Label(heading, "section"), text, spacing=3, margins=(12, 2, 12, 10)))
-            )
+        for name in self._fields():
+            value = FieldChange.of(name, "", getattr(record, name)).after
+            heading = Label(sentence_case(name), "section")
+            text = Label(one_line(value, 600) or "—", wrap=True, selectable=True)
+            cells.append(boxed(column(heading, text, spacing=3, margins=(12, 2, 12, 10))))
+        if not self._keep_one:
+            for widget in (title, *cells[1:]):
+                _fade_unless_checked(widget, box)
         return cells
+
+    def _fields(self) -> list[str]:
+        """To keep one of several, a reviewer must see all that would be lost with the others."""
+        first, *others = (lesson.record for lesson in self.lessons)
+        differing = (
+            name
+            for name in Lesson.authored
+            if self._keep_one and name not in _IN_THE_HEAD
+            if any(getattr(other, name) != getattr(first, name) for other in others)
+        )
+        return list(dict.fromkeys([*_ALWAYS_SHOWN, *differing]))
 
     def _clicked(self, clicked: QAbstractButton) -> None:
         if self._keep_one:
             for box in self._boxes:
                 box.setChecked(box is clicked)
         self.changed.emit()
+
+
+def _fade_unless_checked(widget: QWidget, box: QAbstractButton) -> None:
+    fading = QGraphicsOpacityEffect(widget, opacity=_DROPPED_OPACITY)
+    fading.setEnabled(not box.isChecked())
+    widget.setGraphicsEffect(fading)
+    box.toggled.connect(lambda is_checked: fading.setEnabled(not is_checked))

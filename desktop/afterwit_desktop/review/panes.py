@@ -78,8 +78,8 @@ class LessonPane(Pane):
         assert weighed is not None
         self._evidence.setText(
             f"{weighed.tier.capitalize()}, confidence {weighed.confidence:.0%}\n"
-            f"{plural(details.occurrences, 'failure')}, {weighed.supporting} supporting and "
-            f"{weighed.contradicting} contradicting"
+            f"{plural(details.occurrences, 'failure')} · "
+            f"{weighed.supporting} for · {weighed.contradicting} against"
         )
         self._explanation.setText(weighed.explanation)
 
@@ -91,7 +91,9 @@ class SeveralPane(Pane):
         super().__init__(session, item)
         self._members = Members(session, item.lessons, keep_one=True)
         title = Label(one_line(item.title), "title", wrap=True)
-        page = ScrollPage(title, *_question(session, item), self._members, max_width=PAGE_WIDTH)
+        page = ScrollPage(
+            title, *_question(session, item), self._members, max_width=PAGE_WIDTH, margins=(24, 14)
+        )
         self._members.setEnabled(item.choices[0].name in ("merge", "restore"))
         self.setLayout(column(page))
 
@@ -116,7 +118,12 @@ def _question(session: Session, item: Item) -> Iterator[QWidget]:
         yield section("Note", Label(note, wrap=True, selectable=True))
     yield from diff_sections(item.changes)
     rows = [
-        Row(s.id, s.record.title or sentence_case(s.kind), icon=s.kind, trailing=ago(s.created_at))
+        Row(
+            s.id,
+            s.record.title or sentence_case(s.kind),
+            icon="thumbs-down" if s.kind == "outcome" else s.kind,
+            trailing=ago(s.created_at),
+        )
         for s in item.evidence
         if s.kind != "ruling"
     ]

@@ -1,12 +1,13 @@
 """The detail pane of a generalization: its members, its merged rule, and a preview of recall."""
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from afterwit.api.assist import Draft, GeminiStatus
-from afterwit.api.records import Details
+from afterwit.api.records import Details, Lesson
 from afterwit.api.review import ChoiceName, Item, Preview
 from afterwit_desktop.record.sections import rule_card, section
-from afterwit_desktop.review.form import WORDING, LessonForm
+from afterwit_desktop.review.form import LessonForm
 from afterwit_desktop.review.members import Members
 from afterwit_desktop.review.panes import PAGE_WIDTH, Additions, Pane
 from afterwit_desktop.review.picker import LessonPicker
@@ -25,23 +26,26 @@ class ProposalPane(Pane):
         self._drafted_by = ""
         self._members = Members(session, item.lessons, keep_one=False)
         self._members.changed.connect(self._redraft)
-        self._form = LessonForm(WORDING, item.draft_for(item.lessons))
+        # The rule comes first, so that nobody approves one that is below the fold.
+        rest = (("title",), ("cause",), ("prevention",), ("verification",))
+        self._form = LessonForm((("rule",), self._members, *rest), self._draft())
+        self._form.editors["title"].setPlaceholderText("The rule’s first sentence")
         self._badge = Badge("Draft, made offline")
         self._gemini = Button("Draft with Gemini", self._ask_gemini, icon="sparkle", kind="ghost")
         self._gemini.setEnabled(False)
         add = Button("Add a lesson", self._add_member, kind="ghost", key="M")
         preview = Button("Preview recall", self._preview, kind="ghost", key="P")
         note = item.report.record.note if item.report else ""
-        why = Label(" ".join(filter(None, (item.why, note))), "muted", wrap=True, selectable=True)
+        why = Label(one_line(f"{item.why} {note}", 600), "muted", wrap=True, selectable=True)
         question = "These lessons may share one rule" if item.lessons[1:] else "Add related lessons"
         title = Label(question, "title", wrap=True)
         graph = IconButton("graph", "Show them in the graph", self._show_in_graph)
         graph.setEnabled(session.offers("show-in-graph"))
-        heading = Label("Merged rule", "heading")
         self._page = ScrollPage(
             column(row(title, graph, grow=title), why, spacing=2),
-            self._members,
-            Flow(heading, self._badge, add, preview, self._gemini, spacing=8),
+            Flow(
+                Label("Merged rule", "heading"), self._badge, add, preview, self._gemini, spacing=8
+            ),
             self._form,
             max_width=PAGE_WIDTH,
             spacing=10,
@@ -76,9 +80,15 @@ class ProposalPane(Pane):
         self._page.ensureWidgetVisible(rule)
         rule.setFocus()
 
+    def _draft(self) -> Lesson:
+        """A new parent's title is left to follow its rule."""
+        draft = self.item.draft_for(self._members.chosen)
+        is_new = all(draft is not member.record for member in self._members.chosen)
+        return replace(draft, title="") if is_new else draft
+
     def _redraft(self) -> None:
-        if chosen := self._members.chosen:
-            self._form.load(self.item.draft_for(chosen))
+        if self._members.chosen:
+            self._form.load(self._draft())
         self.session.highlight.set(self.lesson_ids())
 
     def _add_member(self) -> None:
@@ -167,7 +177,7 @@ class PreviewDialog(Dialog):
             )
             for query in preview.queries
         ]
-        self._page.replace(*rule_card(preview.parent, ()), *cards)
+        self._page.replace(*cards, *rule_card(preview.parent, ()))
 
 
 def _titles(heading: str, titles: tuple[str, ...]) -> QWidget:

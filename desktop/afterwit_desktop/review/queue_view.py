@@ -14,13 +14,13 @@ from afterwit_desktop.review.decision_bar import (
     choices_by_key,
 )
 from afterwit_desktop.review.form import EVERYTHING, REACH, LessonDialog, LessonForm
-from afterwit_desktop.review.history import LIST_WIDTH
 from afterwit_desktop.review.panes import LessonPane, Pane, SeveralPane
 from afterwit_desktop.review.proposal import ProposalPane
 from afterwit_desktop.review.queues import item_row
 from afterwit_desktop.review.receipts import announce
+from afterwit_desktop.review.split import align_left, list_and_detail
 from afterwit_desktop.session import Session
-from afterwit_desktop.widgets.layout import Divider, column, row
+from afterwit_desktop.widgets.layout import boxed, column
 from afterwit_desktop.widgets.rows import RowList
 from afterwit_desktop.widgets.surfaces import EmptyState
 from afterwit_desktop.widgets.wording import plural
@@ -36,8 +36,10 @@ class QueueView(QWidget):
         self._pane: Pane | None = None
         self._drafts: dict[str, ProposalPane] = {}  # edited proposals, kept while one looks around
         self._is_deciding = False
+        self._answered: set[str] = set()
+        self._may_return = False
+        session.undo_changed.connect(self._expect_return)
         self.rows = RowList("Open items", several=True)
-        self.rows.setFixedWidth(LIST_WIDTH)
         self.rows.selected.connect(self._show_selected)
         self.rows.opened.connect(self._open_lesson)
         self._several = EmptyState("layers", "")
@@ -47,17 +49,19 @@ class QueueView(QWidget):
         self.bar.pressed.connect(self.press)
         self.bar.reason.returnPressed.connect(self.rows.setFocus)
         right = column(self.bar, self._detail, spacing=0, grow=self._detail)
-        self.setLayout(row(self.rows, Divider(vertical=True), right, spacing=0, grow=right))
+        self.setLayout(column(list_and_detail(session, self.rows, boxed(right))))
         self.setFocusProxy(self.rows)
 
     def show_items(self, items: Sequence[Item], wanted: str = "") -> None:
         """Keeps the selection; when its item is gone, the one that took its place is selected."""
         position = max(0, self.rows.currentIndex().row())
         is_same_queue = any(item.id in self._items for item in items)
+        chosen = [wanted] if any(item.id == wanted for item in items) else []
+        chosen = chosen or (self._returned(items) if is_same_queue else [])
         self._items = {item.id: item for item in items}
         self.rows.set_rows([item_row(item) for item in items])
-        if wanted in self._items:
-            self.rows.select([wanted])
+        if chosen:
+            self.rows.select(chosen)
             self.rows.scrollTo(self.rows.currentIndex())
         elif items and not self.rows.selected_ids():
             self.rows.select([items[min(position if is_same_queue else 0, len(items) - 1)].id])
@@ -80,6 +84,15 @@ class QueueView(QWidget):
         """The graph shows the lessons at hand."""
         ids = [lesson.id for item in self._selected() for lesson in item.lessons]
         self._session.highlight.set(self._pane.lesson_ids() if self._pane else ids)
+
+    def _expect_return(self) -> None:
+        self._may_return = True
+
+    def _returned(self, items: Sequence[Item]) -> list[str]:
+        """What an undo brought back. The next key is meant for that, not for the item after it."""
+        was_open = {item.id for item in self._items.values() if not item.is_deferred}
+        awaited = self._answered - was_open if self._may_return else set()
+        return [item.id for item in items if item.id in awaited and not item.is_deferred]
 
     def _selected(self) -> list[Item]:
         return [self._items[key] for key in self.rows.selected_ids()]
@@ -115,11 +128,13 @@ class QueueView(QWidget):
         self._pane = (self._drafts.get(item.id) or _pane_for(self._session, item)) if item else None
         if self._pane and self._detail.indexOf(self._pane) < 0:
             self._detail.addWidget(self._pane)
+            align_left(self._pane)
         self._detail.setCurrentWidget(self._pane or self._several)
 
     def _choose(self, pane: Pane, choice: Choice, *, is_suggested: bool) -> None:
         item, reason = pane.item, self.bar.reason.text()
         if item.may_decide and choice.name in ("narrow", "rewrite") and not is_suggested:
+            self._answered.add(item.id)
             LessonDialog(
                 self._session,
                 choice.label,
@@ -148,6 +163,8 @@ class QueueView(QWidget):
         def advance(receipt: Receipt) -> None:
             self._is_deciding = False
             announce(self._session, receipt)
+            self._answered.update(ids)
+            self._may_return = False  # a reading that is under way still lists them
             self.show_items([item for item in self._items.values() if item.id not in ids])
             self.rows.setFocus()
 

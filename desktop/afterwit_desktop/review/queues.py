@@ -41,7 +41,8 @@ LOOKS: dict[Queue, Look] = {
 def item_row(item: Item) -> Row:
     components = dict.fromkeys(lesson.record.component for lesson in item.lessons)
     several = plural(len(item.lessons), "lesson") if len(item.lessons) > 1 else ""
-    facts = (several, ", ".join(filter(None, components)), item.raised_by, ago(item.since))
+    who = item.raised_by if item.scope == "team" else ""
+    facts = (several, ", ".join(filter(None, components)), who, ago(item.since))
     badges: tuple[tuple[str, Tone], ...] = (("Deferred", "neutral"),) if item.is_deferred else ()
     return Row(
         item.id,

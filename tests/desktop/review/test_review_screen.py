@@ -190,3 +190,35 @@ def test_a_member_sees_the_queue_but_cannot_decide(open_desk, tmp_path):
 
         assert lesson(member, yaml).state == "proposed"
         desk.window.close()
+
+
+@pytest.mark.parametrize("slip", ["R", "D"])
+def test_the_key_after_an_undo_goes_to_the_item_that_came_back(desk, memory, slip):
+    ids = add_all(memory, "yaml", "stacking", "packet")
+    open_queue(desk, "new")
+
+    press(desk, slip, "U", "A")
+
+    assert [lesson(memory, key).state for key in ids] == ["approved", "proposed", "proposed"]
+
+
+def test_duplicates_show_the_fields_in_which_they_differ(desk, memory):
+    add(memory, "yaml")
+    add(memory, "yaml", prevention="Run yamllint.")
+
+    open_queue(desk, "duplicate")
+
+    assert "Run yamllint." in desk.text() and LESSONS["yaml"].error not in desk.text()
+
+
+def test_the_merged_rule_is_in_sight_and_space_pages_through_the_rest(desk, memory):
+    wrapped = add(memory, "idle", rule="A rule that does not fit on one line. " * 5)
+    memory.review.propose([*add_all(memory, "http", "grpc", "smtp", "packet"), wrapped])
+    open_queue(desk, "generalization")
+    rule, last = desk.find("Rule"), desk.find("Verification")
+    assert rule.visibleRegion().boundingRect() == rule.rect()
+    assert rule.verticalScrollBar().maximum() == 0 and last.visibleRegion().isEmpty()
+
+    press(desk, *["Space"] * 4)
+
+    assert not last.visibleRegion().isEmpty()
