@@ -1,5 +1,6 @@
 """The fingerprints by which repeats are recognized, worked out once for each revision."""
 
+import re
 from itertools import batched
 
 from afterwit.search.errors import error_classes, fingerprint, line_fingerprints
@@ -7,6 +8,12 @@ from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 _ERROR_CHARACTERS = 6_000
+_TEXTS = ", ".join(
+    f"substr(coalesce(body ->> '{name}', ''), 1, {_ERROR_CHARACTERS})"
+    for name in ("error", "description")
+)
+# Three parts, since two may be a duration and four an address.
+_VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?!\.?\d)")
 # The search index knows which lessons could match at all, which spares reading the others.
 _WITH_RELATED_LESSONS = f"""
 WITH failures AS (SELECT row, id, revision FROM records WHERE id IN {EACH})
@@ -30,10 +37,11 @@ class Fingerprints:
         revisions = query(_WITH_RELATED_LESSONS, [listed(failure_ids)])
         known = {id_: self._known.get(id_, ("", "")) for id_, _ in revisions}
         for batch in batched((id_ for id_, latest in revisions if known[id_][0] != latest), 500):
-            error = f"substr(coalesce(body ->> 'error', ''), 1, {_ERROR_CHARACTERS})"
-            sql = f"SELECT id, revision, title, {error} FROM records WHERE id IN {EACH}"
-            for id_, revision, title, text in query(sql, [listed(batch)]):
-                known[id_] = (revision, _of_error(text) or fingerprint(title))
+            sql = f"SELECT id, revision, title, {_TEXTS} FROM records WHERE id IN {EACH}"
+            for id_, revision, title, error, description in query(sql, [listed(batch)]):
+                # A tracker has no column for the error: people paste it into the description.
+                text = error or (description if error_classes(description) else "")
+                known[id_] = (revision, _of_error(text) or _of_title(title))
         self._known = known
         return {id_: found for id_, (_, found) in known.items()}
 
@@ -43,3 +51,8 @@ def _of_error(text: str) -> str:
     root = next(iter(line_fingerprints(text)), "")
     is_bare = any(root == fingerprint(name) for name in error_classes(text))
     return "" if is_bare else root
+
+
+def _of_title(title: str) -> str:
+    """Titles that name different versions are about different work, such as two upgrades."""
+    return " ".join([fingerprint(title), *_VERSION.findall(title)]).strip()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
 from afterwit.insights.graph import Graph, Mask
 from afterwit.insights.report import Finding, counted, last_seen, ranked, times
@@ -18,6 +19,31 @@ def without_lesson(graph: Graph) -> Mask:
     return graph.kind.among("failure") & graph.is_anchor()
 
 
+def _groups(graph: Graph, fingerprints: Mapping[str, str]) -> list[list[int]]:
+    """The rows of the failures with no lesson that share a fingerprint, the latest first."""
+    rows = np.flatnonzero(without_lesson(graph))
+    groups = defaultdict(list)
+    for row in rows[np.argsort(-graph.last_seen[rows], kind="stable")].tolist():
+        groups[fingerprints.get(graph.ids[row]) or graph.ids[row]].append(row)
+    return list(groups.values())
+
+
+def _lessons_in_force(graph: Graph, fingerprints: Mapping[str, str]) -> dict[str, int]:
+    """The first lesson's row, by the fingerprint of its error or of a failure that it prevents."""
+    in_force = graph.state.among(*RECALLED_STATES) & graph.kind.among("lesson")[graph.anchor]
+    rows = graph.rows(fingerprints)
+    rows = np.sort(rows[in_force[rows]])[::-1].tolist()
+    return {fingerprints[graph.ids[row]]: int(graph.anchor[row]) for row in rows}
+
+
+def with_groups_counted(graph: Graph, fingerprints: Mapping[str, str]) -> Graph:
+    recurrence = graph.recurrence.copy()
+    for rows in _groups(graph, fingerprints):
+        if len(rows) > 1:
+            recurrence[rows[0]] = graph.recurrence[rows].sum()
+    return replace(graph, recurrence=recurrence)
+
+
 def recurring(
     graph: Graph,
     fingerprints: Mapping[str, str],
@@ -25,16 +51,14 @@ def recurring(
     since: float,
     now: float,
 ) -> tuple[Finding, ...]:
-    """Failures with one fingerprint form a group. It is listed if it struck in the period."""
-    groups = defaultdict(list)
-    for row in np.flatnonzero(without_lesson(graph)).tolist():
-        groups[fingerprints.get(graph.ids[row]) or graph.ids[row]].append(row)
-    findings = []
-    for rows in groups.values():
+    """A group is listed if it struck in the period, and no lesson has its error."""
+    findings, lesson_of = [], _lessons_in_force(graph, fingerprints)
+    for rows in _groups(graph, fingerprints):
+        if (fingerprint := fingerprints.get(graph.ids[rows[0]])) and fingerprint in lesson_of:
+            continue
         count = sum(int(graph.recurrence[row]) for row in rows)
         if count < 2 or (last := graph.last_seen[rows].max()) < since:
             continue
-        rows.sort(key=lambda row: -graph.last_seen[row])
         people = len({graph.person[row] for row in rows})
         minutes = sum(seconds_lost.get(graph.ids[row], 0) for row in rows) / 60
         facts = [times(count)]
@@ -68,8 +92,7 @@ def came_back(
         for lesson, rows in failures.items()
         if len(rows) > 1
     }
-    in_force = np.flatnonzero(graph.kind.among("lesson") & graph.state.among(*RECALLED_STATES))
-    lesson_of = {fingerprints.get(graph.ids[row]): row for row in in_force[::-1].tolist()}
+    lesson_of = _lessons_in_force(graph, fingerprints)
     for row in np.flatnonzero(without_lesson(graph)).tolist():
         if (fingerprint := fingerprints.get(graph.ids[row])) and fingerprint in lesson_of:
             later.setdefault(lesson_of[fingerprint], []).append(row)

@@ -71,12 +71,12 @@ def times(count: int) -> str:
 
 def age(seconds: float) -> str:
     days = int(seconds // DAY)
-    if days >= 730:
-        return counted(days // 365, "year")
+    if days >= 720:
+        return counted(round(days / 365), "year")
     if days >= 60:
         return counted(days // 30, "month")
     return counted(days, "day") if days > 0 else "under a day"
 
 
 def last_seen(seconds: float) -> str:
-    return f"last {age(seconds)} ago" if seconds >= DAY else "last in the past day"
+    return f"latest {age(seconds)} ago" if seconds >= DAY else "latest in the past day"

@@ -26,6 +26,13 @@ CROSS JOIN edges AS result ON result.source = failed.source AND result.type = 'R
 CROSS JOIN records AS outcome ON outcome.id = result.target
 WHERE failure.kind = 'failure' AND outcome.body ->> 'duration' GROUP BY failed.target
 """
+# Failures that were given their lesson later. Others of their group share it.
+_PROMOTED = """
+SELECT failure.id FROM records AS lesson
+CROSS JOIN edges ON edges.source = lesson.id AND edges.type = 'PREVENTS'
+CROSS JOIN records AS failure ON failure.id = edges.target
+WHERE lesson.kind = 'lesson' AND failure.created_at < lesson.created_at
+"""
 
 
 class Insights:
@@ -39,11 +46,13 @@ class Insights:
         self._version: object = None
         self._graph: Graph | None = None
         self._is_rated = False
+        self._grouped: tuple[Graph, Graph] | None = None
 
-    def graph(self, *, rated: bool = True) -> Graph:
+    def graph(self, *, rated: bool = True, grouped: bool = False) -> Graph:
         """Every node and edge, in named clusters. The same object until the store changes.
 
         Without `rated` it comes sooner, and may lack the lessons' tiers and confidences.
+        With `grouped`, the latest of several failures with one error has the recurrence of all.
         """
         with self._lock:
             version = (self._store.change_cursor(), self._store.own_name, self._store.now() // DAY)
@@ -52,7 +61,7 @@ class Insights:
                 self._version, self._is_rated = version, False
             if rated and not self._is_rated:
                 self._graph, self._is_rated = self._ratings.rate(self._graph), True
-            return self._graph
+            return self._with_groups(self._graph) if grouped else self._graph
 
     def regroup(self) -> None:
         """Forgets where records sit, and clusters all of them afresh."""
@@ -72,9 +81,7 @@ class Insights:
         since = start or float(graph.created[failures].min(initial=now))
         step_times = trends.step_times(since, now)
         lookups = store.journal.since(start)
-        bare = np.flatnonzero(repeats.without_lesson(graph)).tolist()
-        with self._lock:
-            fingerprints = self._fingerprints.of([graph.ids[row] for row in bare])
+        fingerprints = self._fingerprints_in(graph)
         seconds_lost = {row[0]: row[1] for row in store.database.query(_SECONDS_LOST)}
         returns = usage.reported_returns(store, start)
         return Overview(
@@ -104,6 +111,17 @@ class Insights:
     def digest(self, days: int = 7, *, backlog: Iterable[Waiting] = ()) -> str:
         """The overview of the last `days` as Markdown, with the review items in `backlog`."""
         return digest(self.overview(days), self.backlog(backlog))
+
+    def _fingerprints_in(self, graph: Graph) -> dict[str, str]:
+        bare = np.flatnonzero(repeats.without_lesson(graph)).tolist()
+        promoted = [id_ for (id_,) in self._store.database.query(_PROMOTED)]
+        with self._lock:
+            return self._fingerprints.of([graph.ids[row] for row in bare] + promoted)
+
+    def _with_groups(self, graph: Graph) -> Graph:
+        if self._grouped is None or self._grouped[0] is not graph:
+            self._grouped = graph, repeats.with_groups_counted(graph, self._fingerprints_in(graph))
+        return self._grouped[1]
 
     def _read_graph(self, *, regroup: bool) -> Graph:
         with self._store.database.snapshot():

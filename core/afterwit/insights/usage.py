@@ -14,8 +14,14 @@ from afterwit.store.store import Store
 _HELPFUL = {
     "recall": ("applied", "prevented_recurrence"),
     "repair": ("applied", "partially_applied", "verified_effective"),
-    "lesson": ("confirmed",),
 }
+# Read from the evidence, which teammates share and an undo removes. One a day for each person.
+_CONFIRMED = """
+SELECT DISTINCT support.source, outcome.author, CAST(outcome.created_at / 86400 AS INTEGER)
+FROM records AS outcome
+CROSS JOIN edges AS support ON support.target = outcome.id AND support.type = 'SUPPORTED_BY'
+WHERE outcome.kind = 'outcome' AND outcome.title = 'Reported: confirmed' AND outcome.created_at >= ?
+"""
 _RETURNED = {"recall": ("failed_to_prevent",), "repair": ("recurrence_observed",)}
 # A lesson's own check runs are left out: they show that it is true, not that it was of use.
 _INFORMED_PASSES = """
@@ -53,6 +59,7 @@ def helped(
     store: Store, graph: Graph, lookups: Sequence[Lookup], since: float
 ) -> tuple[Finding, ...]:
     reported = _reports(store, _HELPFUL, since)
+    reported.update(lesson for lesson, *_ in store.database.query(_CONFIRMED, (since,)))
     passes = Counter(lesson for (lesson,) in store.database.query(_INFORMED_PASSES, (since,)))
     recalls = Counter(id_ for lookup in lookups if lookup.kind == "recall" for id_ in lookup.found)
     findings = []
@@ -77,7 +84,7 @@ def reported_returns(store: Store, since: float) -> Counter[str]:
 def _reports(store: Store, outcomes: Mapping[str, tuple[str, ...]], since: float) -> Counter[str]:
     """By lesson. Two reports on one recall or repair are one."""
     reports = {
-        (stored.record.target_id if stored.record.target_type != "lesson" else stored.id, lesson)
+        (stored.record.target_id, lesson)
         for stored in store.all(Feedback, "created_at >= ?", since)
         if stored.record.outcome in outcomes.get(stored.record.target_type, ())
         for lesson in stored.record.lessons

@@ -19,9 +19,9 @@ _NAME_WORDS = 3
 # Words of any tracker's titles, which say that something broke or should change, and never what.
 _COMMONPLACE = frozenset(
     terms(
-        "add allow avoid broken bug cause change doesn don enable error exception fail failure fix "
-        "get improve incorrect instead isn issue make missing new no non not out problem remove "
-        "support up update use via work wrong"
+        "add allow avoid broken bug cause change doesn don due enable error exception fail failure "
+        "fix get improve incorrect instead isn issue make missing new no non not out problem "
+        "remove support up update use via work wrong"
     )
 )
 

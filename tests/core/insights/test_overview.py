@@ -178,3 +178,36 @@ def test_the_digest_command_prints_markdown_or_json(memory, cli):
     assert f"(afterwit://lesson/{answer.lesson_id})" in cli("digest").stdout
     assert cli.json("digest", "--json")["failures"] == [answer.incident_id]
     assert "days" in cli("digest", "--days", "0", status=2).stderr
+
+
+def test_reports_group_by_an_exception_pasted_into_their_description(memory, store):
+    text = "Seen on {}.\njava.io.IOException: The journal lease has expired\n\tat a.B.c(B.java:1)"
+    group = add(
+        store, *(Failure(title=day, description=text.format(day)) for day in ("Mon", "Tue"))
+    )
+    assert [set(found.ids) for found in memory.insights.overview().recurring] == [set(group)]
+
+
+def test_titles_that_name_different_versions_are_different_work(memory, store):
+    add(store, *(Failure(title=f"Upgrade libfoo to {to}") for to in ("1.2.3", "2.0.1")))
+    group = add(store, *(Failure(title=f"Lost 10.0.0.{n} after {n}.5 s") for n in (1, 2)))
+    assert [set(found.ids) for found in memory.insights.overview().recurring] == [set(group)]
+
+
+def test_a_lesson_for_one_of_a_group_covers_the_rest_and_sees_the_next_come_back(memory, store):
+    def flaky(days):
+        return Failure(title=f"Nightly build {days} hangs", occurred_at=days_ago(store, days))
+
+    first, *_ = add(store, flaky(1), flaky(2), flaky(3))
+    lesson = memory.review.promote(first, {"title": "Hangs", "rule": "Set a limit."}).lesson
+    overview = memory.insights.overview()
+    assert overview.recurring == overview.came_back == ()
+    (again,) = add(store, flaky(0))
+    assert [found.ids for found in memory.insights.overview().came_back] == [(lesson, again)]
+
+
+def test_the_grouped_graph_counts_a_group_on_its_latest_failure(memory, store):
+    add(store, *(Failure(title="Lint hangs", occurred_at=days_ago(store, n)) for n in (3, 1, 2)))
+    assert memory.insights.graph(grouped=True).recurrence.tolist() == [1, 3, 1]
+    assert memory.insights.graph(grouped=True) is memory.insights.graph(grouped=True)
+    assert memory.insights.overview().recurring[0].value == 3
