@@ -6,6 +6,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QWheelEvent
 
 from afterwit_desktop.graph.labels import Label, Style
 from afterwit_desktop.graph.viewport import Viewport
+from afterwit_desktop.widgets.labels import plain_tooltip
 
 _DRAG_PIXELS = 4
 _DEGREES_PER_PIXEL = 0.3
@@ -130,8 +131,13 @@ class Canvas(Viewport):
         self.move_camera(camera.zoomed(_ZOOM_STEP**steps, camera.point_at(at.x(), at.y())))
 
     def _hover(self, at: QPointF) -> None:
-        row = self._row_at(at)
-        pointing = row is not None or self._label_at(at) is not None
+        row, label = self._row_at(at), self._label_at(at)
+        pointing = row is not None or label is not None
+        about = ""
+        if self.frame and label and label.caption.style is Style.CLUSTER:
+            scene = self.frame.scene
+            about = f"{scene.graph.cluster_names[label.subject]}\n{scene.census(label.subject)}"
+        self.setToolTip(plain_tooltip(about))
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if pointing else Qt.CursorShape.ArrowCursor
         )

@@ -56,6 +56,13 @@ def blend(colours: Floats, background: str, strength: Floats | float) -> Floats:
     return np.asarray(rgb(background) + (colours - rgb(background)) * np.reshape(strength, (-1, 1)))
 
 
+def ground_colours(heat: Floats, tones: Tones) -> Floats:
+    """An island's ground warms, and also stands out more, with its heat."""
+    cold = blend(rgb(tones.accent), tones.background, 0.065)
+    hot = blend(rgb(dict(tones.kinds)["failure"]), tones.background, 0.42 if tones.dark else 0.36)
+    return np.asarray(cold + (hot - cold) * heat[:, None])
+
+
 def colour_nodes(
     graph: Graph, by: ColourBy, tones: Tones, now: float
 ) -> tuple[Floats, list[Swatch]]:
@@ -79,7 +86,8 @@ def colour_nodes(
             )
             steps = np.digitize((now - graph.created) / _DAY, [365, 90, 30, 7])
         case ColourBy.RECURRENCE:
-            labels, colours = ("Seen once", "Twice", "3–4 times", "5–9", "10 or more"), ramp
+            labels = ("Seen once", "Twice", "3–4 times", "5–9", "10 or more")
+            colours = (tones.border, *ramp[1:])  # most are seen once, and must not drown the rest
             steps = np.digitize(graph.recurrence, [2, 3, 5, 10])
     present = np.flatnonzero(np.bincount(steps)) if by is ColourBy.TYPE else range(len(labels))
     legend = [Swatch(labels[step], colours[step]) for step in present]

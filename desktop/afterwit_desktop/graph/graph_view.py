@@ -22,6 +22,9 @@ from afterwit_desktop.widgets.surfaces import Banner
 
 
 class GraphView(View):
+    groups_failures = False
+    """Whether to count failures with one error as repeats, which means reading them all once."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.canvas = Canvas()
@@ -38,9 +41,10 @@ class GraphView(View):
 
     def refresh(self) -> None:
         self.canvas.warm_up()
-        # The first picture does not wait for every lesson's confidence.
+        # The first picture waits neither for every lesson's confidence nor for the groups.
         rated = self._laid_out is not None
-        self.session.read(self, partial(_read, rated), self._take_graph, self._fail)
+        read = partial(_read, rated, rated and self.groups_failures)
+        self.session.read(self, read, self._take_graph, self._fail)
 
     def is_loading(self) -> bool:
         drawing = self.canvas.isVisible() and not self.canvas.is_settled and not self.banner.text()
@@ -100,6 +104,6 @@ class GraphView(View):
             self.session.selection.set([*chosen, record_id] if record_id else chosen)
 
 
-def _read(rated: bool, memory: Memory) -> tuple[Graph, Layout]:
-    graph = memory.insights.graph(rated=rated)
+def _read(rated: bool, grouped: bool, memory: Memory) -> tuple[Graph, Layout]:
+    graph = memory.insights.graph(rated=rated, grouped=grouped)
     return graph, lay_out(graph)

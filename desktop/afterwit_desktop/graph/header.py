@@ -1,11 +1,13 @@
 """The bar over the graph: what it holds, the filters, the colours, and 3D or 2D."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from afterwit_desktop.graph.canvas import Canvas
 from afterwit_desktop.graph.colours import ColourBy
+from afterwit_desktop.graph.controls import show_controls
 from afterwit_desktop.graph.filters import FilterButton
 from afterwit_desktop.graph.scene import Scene
 from afterwit_desktop.session import Session
@@ -29,17 +31,21 @@ class GraphHeader(PageHeader):
         self.mode_notice = Banner()
         """Says why there is no 3D. The screen gives it its place."""
         fit = IconButton("expand", "Show all (A)", canvas.show_all)
-        picture = IconButton("image", "Save a picture… (Ctrl+S)", save)
-        for control in (self.filters, self.colour_by, self.dimensions, fit, picture):
+        picture = IconButton("image", "Save a picture… (S)", save)
+        keys = IconButton("command", "Mouse and keys (?)", partial(show_controls, self))
+        for control in (self.filters, self.colour_by, self.dimensions, fit, picture, keys):
             self.controls.addWidget(control)
         canvas.mode_changed.connect(self.explain_mode)
 
     def show_scene(self, scene: Scene) -> None:
         self.filters.graph = scene.graph
         shown, total = int(scene.shown.sum()), len(scene.graph)
-        of = f"{shown:,} of " if shown < total else ""
+        counts = {kind: int(scene.graph.kind.among(kind).sum()) for kind in ("lesson", "failure")}
+        what = " and ".join(plural(count, kind) for kind, count in counts.items() if count)
+        if shown < total or not what:
+            what = f"{shown:,} of {plural(total, 'node')}"
         clusters = plural(int(np.count_nonzero(scene.populations)), "cluster")
-        summary = f"{of}{plural(total, 'node')} in {clusters}" if shown else "No node matches"
+        summary = f"{what} in {clusters}" if shown else "No node matches"
         self.subtitle.setText(summary if total else "")
 
     def explain_mode(self) -> None:

@@ -16,12 +16,13 @@ from afterwit_desktop.graph.scene import Emphasis, Scene
 _CELL = 4
 _MOST_LIT = 40
 _MOST_PLAIN = 70
-_MOST_CALLOUTS = 7
+_MOST_CALLOUTS = 10
 _MOST_AVOIDED = 500
 # Pixels between lessons from which they, and then their evidence, are worth naming.
 _ANCHOR_GAP = 44
 _LIT_EVIDENCE_GAP = 165
 _EVIDENCE_GAP = 300
+_CLOSE_GAP = 400
 
 
 class Style(Enum):
@@ -30,6 +31,7 @@ class Style(Enum):
     LIT = auto()
     ANCHOR = auto()
     EVIDENCE = auto()
+    CLOSE_EVIDENCE = auto()
 
 
 class Caption(NamedTuple):
@@ -163,9 +165,9 @@ def _node_caption(scene: Scene, picture: Picture, spot: int) -> Caption:
     if scene.emphasis[row] == Emphasis.SELECTED:
         return Caption(text, Style.SELECTED, 190 if narrow else 240)
     if graph.anchor[row] != row:
-        return Caption(
-            text, Style.EVIDENCE, 104 if narrow else 150 if picture.gaps[spot] < 450 else 210
-        )
+        if picture.gaps[spot] >= _CLOSE_GAP and not picture.camera.is_compact:
+            return Caption(text, Style.CLOSE_EVIDENCE, 104 if narrow else 160)
+        return Caption(text, Style.EVIDENCE, 104 if narrow else 150)
     style = Style.LIT if scene.emphasis[row] or graph.recurrence[row] > 1 else Style.ANCHOR
     count = f"×{graph.recurrence[row]:,}" if graph.recurrence[row] > 1 else ""
     return Caption(text, style, 170 if picture.gaps[spot] > 110 and not narrow else 132, count)
@@ -191,14 +193,13 @@ def _pointer(box: Box, x: float, y: float, radius: float) -> tuple[float, float,
 
 
 def _most_recurrent(scene: Scene, picture: Picture) -> Rows:
-    """What an opened cluster is worth a look for, named before there is room for the rest."""
+    """An opened cluster's most recurrent, then latest, named before the rest have room."""
     rows = picture.rows
     times = scene.graph.recurrence[rows] * (scene.graph.anchor[rows] == rows)
     crowded = (picture.gaps < _ANCHOR_GAP) & (picture.scales * 3.5 > picture.camera.height)
-    spots = np.flatnonzero(crowded & (times > 1) & picture.camera.contains(picture.pixels, 0))
-    return spots[
-        np.argsort(-times[spots], kind="stable")[: 0 if len(scene.lit) else _MOST_CALLOUTS]
-    ]
+    spots = np.flatnonzero(crowded & (times > 0) & picture.camera.contains(picture.pixels, 0))
+    order = np.lexsort((-scene.graph.last_seen[rows[spots]], -times[spots]))
+    return spots[order[: 0 if len(scene.lit) else _MOST_CALLOUTS]]
 
 
 def _cluster_captions(
@@ -232,7 +233,8 @@ def _cluster_captions(
         else:
             continue
         x = min(max(x - width / 2, 6), camera.width - width - 6)
-        yield cluster, caption, [Box(x, each, width, height) for each in tops]
+        shifts = (0, -width / 4, width / 4)  # aside, where a neighbour's name is in the way
+        yield cluster, caption, [Box(x + by, each, width, height) for by in shifts for each in tops]
 
 
 def _cluster_caption(scene: Scene, cluster: int, room: float, measure: Measure) -> Caption:

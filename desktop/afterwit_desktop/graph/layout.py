@@ -23,7 +23,7 @@ _EVIDENCE_PLACES = {
     "attempt": (0.0, 2.0, 0.11),
     "solution": (0.0, 1.75, 0.33),
     "failure": (-0.05, 3.0, 0.05),
-    "task": (0.26, 2.9, 0.04),
+    "task": (0.24, 3.1, 0.06),
 }
 # A step goes south as well as down, so that the tree stays open when seen from above.
 _STEP = np.array([0, -0.155, -0.10])
@@ -84,9 +84,12 @@ def _evidence_offsets(graph: Graph) -> Floats:
     places = [_EVIDENCE_PLACES.get(kind, (0, 0, 0)) for kind in graph.kind.names]
     east, steps, side = np.array(places).reshape(-1, 3)[graph.kind.codes].T
     rank = rank_within(graph.anchor * len(places) + graph.kind.codes)
-    # Later ones of a kind spiral around the first two, within bounds.
-    spread = np.where(rank < 2, side, 0.26 * np.sqrt(rank / (rank + 3)))
-    angle = np.where(rank < 2, np.pi * (rank + 1), rank * _GOLDEN_ANGLE - 2)
+    # A run of a check adds a second pair, which hangs outside and below the first.
+    second = rank // 2 == 1
+    steps, side = steps + 0.5 * second, np.where(second, np.minimum(side + 0.13, 0.38), side)
+    # Later ones of a kind spiral around those, within bounds.
+    spread = np.where(rank < 4, side, 0.26 * np.sqrt(rank / (rank + 3)))
+    angle = np.where(rank < 4, np.pi * (rank + 1), rank * _GOLDEN_ANGLE - 2)
     offsets = (steps + spread * np.sin(angle) * 2.2)[:, None] * _STEP
     offsets[:, 0] = east + spread * np.cos(angle)
     offsets[graph.is_anchor()] = 0

@@ -14,6 +14,7 @@ from afterwit_desktop.widgets.controls import IconButton
 from afterwit_desktop.widgets.labels import ElidedLabel
 from afterwit_desktop.widgets.layout import column, row
 from afterwit_desktop.widgets.rows import Row, RowList
+from afterwit_desktop.widgets.wording import ago, plural
 
 _MOST_ROWS = 500
 _MOST_EVIDENCE = 60
@@ -34,7 +35,7 @@ class Outline(QWidget):
         self._level: int | None = None
         self.back = IconButton("chevron-left", "All clusters (Backspace)", self.leave)
         self.title = ElidedLabel("Clusters", "section")
-        self.list = RowList("Graph outline", lines=1, several=True)
+        self.list = RowList("Graph outline", several=True)
         self.list.selected.connect(self._select)
         self.list.opened.connect(self._open)
         self.list.clicked.connect(lambda index: self._enter(self.list.rows[index.row()].id))
@@ -72,13 +73,18 @@ class Outline(QWidget):
         elif self._level is not None and 0 <= self._level < len(scene.populations):
             title, listed = scene.graph.cluster_names[self._level], _members(scene, self._level)
         else:
-            self._level, title, listed = None, "Clusters", _clusters(scene)
+            self._level, title, listed = None, _clusters_title(scene), _clusters(scene)
         self.title.setText(title)
         self.back.setEnabled(self._level is not None)
         self.list.set_rows(listed)
         if self._level is not None:
+            # What was selected elsewhere goes to the top, so that its evidence shows under it.
+            is_news = self.list.selected_ids() != list(self._session.selection.ids)
             self.list.select(self._session.selection.ids)
-            self.list.scrollTo(self.list.currentIndex())
+            if is_news and self._level != LIT:
+                self.list.scrollTo(self.list.currentIndex(), RowList.ScrollHint.PositionAtTop)
+            else:
+                self.list.scrollTo(self.list.currentIndex())
 
     def _select(self, ids: Sequence[str]) -> None:
         if self._level is not None and ids:
@@ -94,6 +100,10 @@ class Outline(QWidget):
         (self._enter if row_id.startswith(_CLUSTER) else self._session.open_record)(row_id)
 
 
+def _clusters_title(scene: Scene) -> str:
+    return "Clusters, most failing first" if scene.heat.any() else "Clusters"
+
+
 def _lit_title(scene: Scene) -> str:
     return "Path" if scene.lens.path else "In focus" if scene.lens.focus else "Highlighted"
 
@@ -106,21 +116,24 @@ def _lit_rows(scene: Scene) -> Rows:
 
 
 def _clusters(scene: Scene) -> list[Row]:
-    def entry(number: int, name: str, count: int, icon: str) -> Row:
-        return Row(f"{_CLUSTER}{number}", name, icon=icon, trailing=f"{count:,}", tooltip=name)
+    """The hottest first."""
+
+    def entry(number: int, name: str, detail: str, icon: str) -> Row:
+        return Row(f"{_CLUSTER}{number}", name, detail, icon, tooltip=name)
 
     lit = len(_lit_rows(scene))
-    return [entry(LIT, _lit_title(scene), lit, "focus")] * bool(lit) + [
-        entry(number, scene.graph.cluster_names[number], scene.populations[number], "layers")
-        for number in np.argsort(-scene.populations, kind="stable").tolist()
+    return [entry(LIT, _lit_title(scene), plural(lit, "record"), "focus")] * bool(lit) + [
+        entry(number, scene.graph.cluster_names[number], scene.census(number), "layers")
+        for number in np.lexsort((-scene.populations, -scene.heat)).tolist()
         if scene.populations[number]
     ]
 
 
 def _members(scene: Scene, cluster: int) -> list[Row]:
-    """The most recurrent first, with the evidence of the one selected lesson under it."""
+    """The most recurrent first, then the latest. The one selected has its evidence under it."""
     graph = scene.graph
     leaders = scene.leaders[graph.cluster[scene.leaders] == cluster]
+    leaders = leaders[np.lexsort((-graph.last_seen[leaders], -graph.recurrence[leaders]))]
     chosen = np.isin(leaders, graph.anchor[scene.emphasis == Emphasis.SELECTED])
     rows = leaders[chosen | (np.arange(len(leaders)) < _MOST_ROWS)]
     listed = _record_rows(scene, rows)
@@ -140,6 +153,7 @@ def _record_rows(scene: Scene, rows: Rows, *, quiet: bool = False) -> list[Row]:
         Row(
             graph.ids[row],
             graph.titles[row] or graph.kind[row].capitalize(),
+            " · ".join(filter(None, (graph.kind[row].capitalize(), ago(graph.last_seen[row])))),
             icon=graph.kind[row],
             trailing=f"×{times:,}" if times > 1 else "",
             dimmed=quiet,

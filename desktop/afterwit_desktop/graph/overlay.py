@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap, 
 
 from afterwit.api.insights import Graph
 from afterwit_desktop.graph.camera import Camera
-from afterwit_desktop.graph.colours import Tones
+from afterwit_desktop.graph.colours import Swatch, Tones, ground_colours
 from afterwit_desktop.graph.labels import Box, Caption, Label, Style
 from afterwit_desktop.graph.picture import Picture
 from afterwit_desktop.graph.scene import Emphasis, Scene
@@ -17,6 +17,7 @@ from afterwit_desktop.theme import look
 _PAD_X, _PAD_Y = 5, 2
 _MOST_RINGS = 200
 _LONGEST_TEXT = 300
+_HEAT = "Warm ground: keeps failing"
 # Size in pixels, weight and most lines.
 _TYPE = {
     Style.CLUSTER: (12, 600, 1),
@@ -24,6 +25,7 @@ _TYPE = {
     Style.LIT: (11, 500, 2),
     Style.ANCHOR: (11, 400, 2),
     Style.EVIDENCE: (11, 400, 1),
+    Style.CLOSE_EVIDENCE: (11, 400, 2),
 }
 
 
@@ -92,7 +94,7 @@ def describe(graph: Graph, row: int) -> str:
 def legend_boxes(scene: Scene, camera: Camera) -> list[Box]:
     """The legend flows along the bottom of the view."""
     boxes, x, y = list[Box](), 10, 0
-    for swatch in () if camera.is_compact else scene.legend:
+    for swatch in () if camera.is_compact else _swatches(scene):
         text_width, text_height = measure(_legend_caption(swatch.label))
         if x + text_width + 14 > camera.width and boxes:
             x, y = 10, y + text_height
@@ -102,7 +104,7 @@ def legend_boxes(scene: Scene, camera: Camera) -> list[Box]:
 
 
 def paint_legend(painter: QPainter, scene: Scene, boxes: list[Box], pixel_ratio: float) -> None:
-    for swatch, box in zip(scene.legend, boxes, strict=False):
+    for swatch, box in zip(_swatches(scene), boxes, strict=False):
         painter.fillRect(QRectF(*box).adjusted(-3, 0, 0, 0), QColor(scene.tones.background))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(swatch.colour))
@@ -111,8 +113,15 @@ def paint_legend(painter: QPainter, scene: Scene, boxes: list[Box], pixel_ratio:
         painter.drawPixmap(round(box.left) + 12, round(box.top), tag)
 
 
+def _swatches(scene: Scene) -> list[Swatch]:
+    if not scene.heat.any():
+        return scene.legend
+    hot = ground_colours(np.ones(1), scene.tones)[0].round().astype(np.uint8)
+    return [*scene.legend, Swatch(_HEAT, f"#{hot.tobytes().hex()}")]
+
+
 def _legend_caption(text: str) -> Caption:
-    return Caption(text, Style.EVIDENCE, 200)
+    return Caption(text, Style.EVIDENCE, 400)
 
 
 @lru_cache(maxsize=len(Style))
@@ -162,13 +171,13 @@ def _tag(caption: Caption, tones: Tones, pixel_ratio: float) -> QPixmap:
     tag.fill(Qt.GlobalColor.transparent)
     outlined = caption.style is Style.SELECTED
     plate = QColor(tones.surface if outlined else tones.background)
-    plate.setAlpha(255 if outlined else 215 if caption.style is Style.CLUSTER else 185)
+    plate.setAlpha(255 if outlined else 215 if caption.style is Style.CLUSTER else 232)
     with QPainter(tag) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(tones.accent)) if outlined else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(plate)
         painter.drawRoundedRect(QRectF(0.5, 0.5, width - 1, height - 1), 5, 5)
-        quiet = caption.style in (Style.ANCHOR, Style.EVIDENCE)
+        quiet = caption.style in (Style.ANCHOR, Style.EVIDENCE, Style.CLOSE_EVIDENCE)
         end = _write(painter, caption, QPointF(), tones.muted if quiet else tones.text, True)
         painter.setFont(_font(Style.ANCHOR))
         painter.setPen(QColor(tones.muted))

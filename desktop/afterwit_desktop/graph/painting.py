@@ -17,8 +17,8 @@ def paint_picture(picture: Picture, pixel_ratio: float) -> QImage:
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(_colour(picture.island_colour))
-        for shore in picture.shores:
+        for shore, colour in zip(picture.shores, picture.island_colours, strict=True):
+            painter.setBrush(_colour(colour))
             pixels, scales = camera.project(shore)
             painter.drawPolygon(QPolygonF([QPointF(*xy) for xy in pixels[scales > 0].tolist()]))
         _paint_lines(painter, picture)

@@ -6,7 +6,7 @@ import numpy as np
 
 from afterwit.api.insights import Floats, Mask, Rows
 from afterwit_desktop.graph.camera import Camera
-from afterwit_desktop.graph.colours import blend, rgb
+from afterwit_desktop.graph.colours import blend, ground_colours, rgb
 from afterwit_desktop.graph.scene import Emphasis, Scene, island_shores
 
 _MOST_LEADERS = 2_000
@@ -47,7 +47,7 @@ class Picture:
     line_colours: Floats
     clusters: Rows
     shores: Floats
-    island_colour: Floats
+    island_colours: Floats
 
     def turned(self, camera: Camera) -> "Picture":
         """The same shapes from a nearby direction, which costs far less than choosing them anew."""
@@ -99,6 +99,8 @@ def compose(scene: Scene, camera: Camera) -> Picture:
     shores = island_shores(layout.centres[clusters], layout.radii[clusters], corners)
     strokes = _strokes(scene, positions, drawn, opening, leaders, shores)
     ahead = scale > 0
+    # Heat compares islands, so it fades as one of them comes to fill the view.
+    warmth = np.interp(widest / camera.height, (0.25, 0.5), (1, 0))
     return Picture(
         camera=camera,
         background=rgb(tones.background),
@@ -114,7 +116,7 @@ def compose(scene: Scene, camera: Camera) -> Picture:
         line_colours=np.concatenate([np.tile(tone, (len(lines), 1)) for lines, tone in strokes]),
         clusters=clusters,
         shores=shores,
-        island_colour=blend(rgb(tones.accent), tones.background, 0.065)[0],
+        island_colours=ground_colours(scene.heat[clusters] * warmth, tones),
     )
 
 

@@ -10,9 +10,12 @@ from afterwit_desktop.graph.colours import Swatch, Tones, colour_nodes
 from afterwit_desktop.graph.layout import Layout, rank_within
 from afterwit_desktop.graph.lens import Lens, Spotlight
 from afterwit_desktop.graph.traversal import evidence_chain
+from afterwit_desktop.widgets.wording import plural
 
 _MOST_LIT = 1_200
 _MOST_ENLARGED = 6
+# So that one stray failure does not make its island the hottest.
+_LEAST_FOR_FULL_HEAT = 10
 
 
 class Emphasis(IntEnum):
@@ -44,6 +47,8 @@ class Scene:
     """Each leader's rank in its cluster, most recurrent first."""
     populations: Rows
     """How many leaders each cluster has."""
+    heat: Floats
+    """By cluster, from 0 to 1: its failures that have no lesson, and the repeats of any."""
     has_evidence: Mask
     """Which rows have shown evidence hanging under them."""
     enlarged: Rows
@@ -62,6 +67,16 @@ class Scene:
         leaders = self.leaders[np.isin(self.graph.cluster[self.leaders], clusters)]
         shores = island_shores(layout.centres[clusters], layout.radii[clusters], 12)
         return np.concatenate([shores.reshape(-1, 3), layout.positions[leaders]])
+
+    def census(self, cluster: int) -> str:
+        """What a cluster holds, in words."""
+        graph = self.graph
+        leaders = self.leaders[graph.cluster[self.leaders] == cluster]
+        counts = np.bincount(graph.kind.codes[leaders], minlength=len(graph.kind.names))
+        order = np.argsort(-counts, kind="stable")
+        facts = [plural(counts[code], graph.kind.names[code]) for code in order if counts[code]]
+        repeated = int((graph.recurrence[leaders] > 1).sum())
+        return ", ".join(facts[:2]) + (f" · {repeated:,} recurring" if repeated else "")
 
     def place_of(self, rows: Rows) -> Floats:
         """Points that enclose `rows` with their evidence and family, else with some neighbours."""
@@ -125,6 +140,7 @@ def stage(
         leaders=leaders,
         standing=rank_within(graph.cluster[leaders]),
         populations=np.bincount(graph.cluster[leaders], minlength=len(graph.cluster_names)),
+        heat=_heat(graph, leaders),
         has_evidence=has_evidence,
         enlarged=_under_study(graph, lens, emphasis, shown & ~leads),
         local_edges=graph.edges[visible & (graph.anchor[source] == graph.anchor[target])],
@@ -138,6 +154,13 @@ def island_shores(centres: Floats, radii: Floats, corners: int) -> Floats:
     angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
     circle = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(corners)])
     return np.asarray(centres[:, None] + radii[:, None, None] * circle)
+
+
+def _heat(graph: Graph, leaders: Rows) -> Floats:
+    is_bare = (graph.kind.among("failure") & graph.is_anchor())[leaders]
+    trouble = graph.recurrence[leaders] - 1 + is_bare
+    totals = np.bincount(graph.cluster[leaders], trouble, len(graph.cluster_names))
+    return np.asarray(totals / totals.max(initial=_LEAST_FOR_FULL_HEAT))
 
 
 def _under_study(graph: Graph, lens: Lens, emphasis: Rows, evidence: Mask) -> Rows:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from afterwit_desktop.graph.colours import ColourBy
+from afterwit_desktop.graph.controls import show_controls
 from afterwit_desktop.graph.graph_view import GraphView
 from afterwit_desktop.graph.header import GraphHeader
 from afterwit_desktop.graph.lens import Lens, Spotlight, titled
@@ -21,15 +22,18 @@ from afterwit_desktop.graph.scene import Emphasis, Scene
 from afterwit_desktop.graph.selection_card import SelectionCard
 from afterwit_desktop.graph.timeline import Timeline
 from afterwit_desktop.session import Session
+from afterwit_desktop.widgets.beginning import awaiting_records
 from afterwit_desktop.widgets.controls import Button, IconButton, TextField
 from afterwit_desktop.widgets.layout import Divider, boxed, column
-from afterwit_desktop.widgets.surfaces import EmptyState
+from afterwit_desktop.widgets.splitter import Splitter
 from afterwit_desktop.widgets.wording import one_line, plural
 
 type Aim = Callable[[Scene], object]
 
 
 class GraphScreen(GraphView):
+    groups_failures = True
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._aim: Aim | None = None
@@ -110,16 +114,12 @@ class GraphScreen(GraphView):
             )
         )
         side.setMinimumWidth(286)
-        splitter = QSplitter(childrenCollapsible=False)
-        splitter.addWidget(boxed(column(*parts, spacing=0, grow=self.canvas)))
-        splitter.addWidget(side)
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([760, 280])
+        drawing = boxed(column(*parts, spacing=0, grow=self.canvas))
+        splitter = Splitter(self.session.settings, "graph/list", drawing, side, share=0.78)
         hint = "Record or import lessons and failures, and they appear here in named clusters."
         self.pages = QStackedWidget()
         self.pages.addWidget(splitter)
-        start = Button("Go to search", lambda: self.session.go("search"))
-        self.pages.addWidget(EmptyState("graph", "Nothing to draw yet", hint, start))
+        self.pages.addWidget(awaiting_records(self.session, "graph", "Nothing to draw yet", hint))
         self.setLayout(column(self.header, self.pages, spacing=0, grow=self.pages))
 
     def _connect(self) -> None:
@@ -150,7 +150,8 @@ class GraphScreen(GraphView):
             ("Deeper", "]", lambda: self._deepen(1)),
             ("Shallower", "[", lambda: self._deepen(-1)),
             ("Replay", "R", lambda: self.timeline.toggle_replay()),
-            ("Save a picture", "Ctrl+S", self._save),
+            ("Save a picture", "S", self._save),
+            ("Mouse and keys", "?", lambda: show_controls(self)),
             ("Step back", "Escape", self._step_back),
         )
         for title, keys, run in table:

@@ -140,7 +140,7 @@ def _islands(picture: Picture) -> pv.PolyData | None:
         return None
     # Sunk by a hair, so that the shorelines stay on top.
     points = picture.shores.reshape(-1, 3) - (0, 0, picture.camera.distance / 4_000)
-    mesh = _coloured(points, np.tile(picture.island_colour, (len(points), 1)))
+    mesh = _coloured(points, np.repeat(picture.island_colours, picture.shores.shape[1], axis=0))
     mesh.SetPolys(_cells(mesh, picture.shores.shape[1]))
     return mesh
 

@@ -4,7 +4,14 @@ import difflib
 import re
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QResizeEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor
+from PySide6.QtGui import (
+    QColor,
+    QResizeEvent,
+    QSyntaxHighlighter,
+    QTextCharFormat,
+    QTextCursor,
+    QTextOption,
+)
 from PySide6.QtWidgets import QPlainTextEdit
 
 from afterwit_desktop.theme.colors import Tone
@@ -28,6 +35,7 @@ class CodeView(QPlainTextEdit):
         self.setReadOnly(True)
         self.setTabChangesFocus(True)
         self.setMaximumBlockCount(MAX_LINES)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)  # as a terminal does
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.set_text(text)
 

@@ -54,7 +54,15 @@ class Dialog(QDialog):
     def setVisible(self, visible: bool) -> None:
         if visible:
             self._tab_to_footer_last()
+            self._fit_wrapped_text()
         super().setVisible(visible)
+
+    def _fit_wrapped_text(self) -> None:
+        """Qt takes the height that the text would need at a width narrower than the dialog's."""
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized) and self.hasHeightForWidth():
+            self.ensurePolished()
+            width = max(self.minimumWidth(), self.sizeHint().width())
+            self.resize(width, self.heightForWidth(width))
 
     def _tab_to_footer_last(self) -> None:
         """The footer is made before the body is filled, so Qt would start the focus there."""

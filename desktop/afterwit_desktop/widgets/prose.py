@@ -14,6 +14,7 @@ from afterwit_desktop.widgets.wording import marked_spans
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
 
 _TRACKER_FENCE = re.compile(r"\{(?:code|noformat)(?::[^}\n]*)?\}")  # Jira's code blocks
+_FRAME_START = re.compile(r"^[ \t]+at ", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n){2,}")
 
 
@@ -76,7 +77,7 @@ class Prose(RichText):
     def html(self) -> str:
         parts = enumerate(part.strip("\r\n") for part in _TRACKER_FENCE.split(self._text))
         return "".join(
-            code_block(self._marked(part.expandtabs(2))) if at % 2 else self._paragraphs(part)
+            code_block(self._marked(_compact(part))) if at % 2 else self._paragraphs(part)
             for at, part in parts
             if part.strip()
         )
@@ -94,6 +95,11 @@ class Prose(RichText):
             pieces += [html.escape(text[at:start]), f'<span class="mark">{word}</span>']
             at = end
         return "".join(pieces) + html.escape(text[at:])
+
+
+def _compact(code: str) -> str:
+    """A stack frame is one long word, which would leave its "at" alone on a line."""
+    return _FRAME_START.sub("\u00a0\u00a0at\u00a0", code).expandtabs(2)
 
 
 def _style() -> str:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterwit import Memory
-from afterwit.model.nodes import Failure
+from afterwit.model.nodes import Attempt, Failure, Lesson, Outcome
 from afterwit_desktop.graph.camera import Camera
 from afterwit_desktop.graph.colours import ColourBy, Tones, rgb
 from afterwit_desktop.graph.labels import Style, place_labels
@@ -217,3 +217,12 @@ def test_zooming_keeps_the_point_under_the_pointer(x, y, factor, flat):
     point = camera.point_at(x, y)
     pixels, _ = camera.zoomed(factor, point).project(point[None])
     assert pixels[0] == pytest.approx((x, y), abs=1e-6)
+
+
+def test_the_attempts_and_outcomes_of_a_second_run_keep_clear_of_the_first(memory, store):
+    (lesson,) = add(store, Lesson(title="Lock first"))
+    for outcome in add(store, *(Outcome(supports=(lesson,)) for _ in range(4))):
+        add(store, Attempt(outcome=outcome))
+    layout = lay_out(memory.insights.graph())
+    nearest = min(np.linalg.norm(a - b) for a, b in combinations(layout.positions, 2))
+    assert nearest > 0.12 * layout.gaps[0]

@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from afterwit.model.nodes import Failure
+from afterwit.model.nodes import Failure, Lesson
 from afterwit_desktop.graph.canvas import Canvas
 from afterwit_desktop.graph.labels import Style
 from afterwit_desktop.graph.renderer import shared_renderer
@@ -200,7 +200,8 @@ def test_finding_by_title_lights_a_record_that_has_just_arrived(desk, screen, st
 
 def test_a_picture_is_saved_or_the_reason_given(desk, screen, tmp_path):
     for path in (tmp_path / "graph.png", tmp_path / "missing" / "graph.png"):
-        desk.click("Save a picture… (Ctrl+S)")
+        screen.canvas.setFocus()
+        desk.press("S")
         dialog = desk.dialog
         dialog.fileSelected.emit(str(path))
         dialog.close()
@@ -224,6 +225,30 @@ def test_the_pane_shares_the_selection_and_hits_with_the_search_list(memory, les
 def test_an_empty_store_says_what_to_do(desk):
     desk.go("graph")
     assert "Nothing to draw yet" in desk.text()
+    desk.click("Add the starter lessons")
+    assert "25 lessons" in desk.text()
+
+
+def test_no_key_of_the_graph_is_also_the_windows_and_a_question_mark_lists_them(desk, screen):
+    taken = {each.shortcut for feature in desk.session.features for each in feature.commands}
+    assert not taken & {action.shortcut().toString() for action in screen.actions()}
+    screen.canvas.setFocus()
+    desk.press("?")
+    assert "Find a path" in desk.text()
+
+
+def test_the_cluster_that_fails_most_is_warmest_and_listed_first(desk, store):
+    add(store, *(Lesson(title=f"Rule {n}", component="Redis") for n in range(12)))
+    add(store, *(Failure(title="Lag grows", component="Kafka") for _ in range(8)))
+    screen = desk.go("graph").view
+    rows, picture = screen.outline.list.rows, screen.canvas.frame.picture
+    assert [(row.title, row.detail) for row in rows] == [
+        ("Kafka", "8 failures · 1 recurring"),
+        ("Redis", "12 lessons"),
+    ]
+    red, _, blue = picture.island_colours.T
+    warmest = picture.clusters[np.argmax(red - blue)]
+    assert screen.canvas.scene.graph.cluster_names[warmest] == "Kafka"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits Mesa's version")
