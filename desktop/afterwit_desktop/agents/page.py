@@ -74,7 +74,9 @@ class AgentsPage(View):
 
         def finish(changes: Sequence[FileChange]) -> None:
             next_step = agent.next_step if add else ""
-            message = f"Changed {plural(len(changes), 'file')} of {agent.title}. {next_step}"
+            state = "connected" if add else "no longer connected"
+            files = plural(len(changes), "file")
+            message = f"{agent.title} is {state}: {files} changed. {next_step}"
             self._banner.say(message.strip(), "success")
             self.invalidate()
 

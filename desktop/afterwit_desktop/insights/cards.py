@@ -14,11 +14,8 @@ _MOST_ROWS = 100
 
 
 class ChartCard(Card):
-    def __init__(
-        self, chart: Chart, note: str, empty: str, first: int, refill: Callable[[], object]
-    ) -> None:
+    def __init__(self, chart: Chart, note: str, empty: str, refill: Callable[[], object]) -> None:
         super().__init__()
-        self._first = first
         self._more = Button("", kind="link")
         self._more.setCheckable(True)
         self._more.toggled.connect(lambda _: refill())
@@ -30,23 +27,26 @@ class ChartCard(Card):
         self._more.hide()
         chart.hide()
         title = ElidedLabel(chart.accessibleName(), "strong")
+        title.setFixedHeight(22)  # with or without the link beside it
         heading = column(
             row(title, self._more, grow=title),
             ElidedLabel(note, "caption"),
             spacing=2,
             margins=(8, 0),
         )
-        self.body.addLayout(column(heading, chart, self._empty, STRETCH))
+        parts = column(heading, chart, self._empty, STRETCH)
+        parts.setStretchFactor(self._empty, 1_000)
+        self.body.addLayout(parts)
         if layout := self.layout():
             layout.setContentsMargins(8, 14, 8, 8)
 
-    def room_for(self, count: int) -> int:
-        """Adjusts to a list of `count` rows, and says how many of them to show."""
+    def room_for(self, count: int, first: int) -> int:
+        """Adjusts to a list of `count` rows, and says how many to show: `first` until unfolded."""
         is_open = self._more.isChecked()
         rest = f"All {count:,}" if count <= _MOST_ROWS else f"Top {_MOST_ROWS} of {count:,}"
         self._more.setText("Fewer" if is_open else rest)
-        self._more.setVisible(count > self._first)
+        self._more.setVisible(count > first)
         self._empty.setText(self._empty_text)
         self._empty.setVisible(not count)
         self._chart.setVisible(bool(count))
-        return _MOST_ROWS if is_open else self._first
+        return _MOST_ROWS if is_open else first

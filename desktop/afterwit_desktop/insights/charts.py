@@ -25,7 +25,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _INSET = 8
 _FIGURE_WIDTH = 52
 _AXIS_HEIGHT = 20
-_WIDEST_COLUMN = 16
+_WIDEST_COLUMN = 56
 
 
 class Chart(RowList):

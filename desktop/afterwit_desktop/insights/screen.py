@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from afterwit import Memory
@@ -13,11 +14,13 @@ from afterwit_desktop.insights.digest import show_digest
 from afterwit_desktop.insights.records_panel import RecordsPanel
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
+from afterwit_desktop.widgets.beginning import awaiting_records
 from afterwit_desktop.widgets.controls import Button, Segmented
 from afterwit_desktop.widgets.layout import ScrollPage, column, row
-from afterwit_desktop.widgets.surfaces import Banner, EmptyState, PageHeader
+from afterwit_desktop.widgets.surfaces import Banner, PageHeader
 from afterwit_desktop.widgets.wording import plural
 
+_HEIGHT_PER_ROW = 150  # a taller window shows more of each chart
 _PERIODS = {"": "All time", "365": "Year", "90": "90 days", "30": "30 days", "7": "Week"}
 
 
@@ -51,7 +54,7 @@ _QUESTIONS = {
     "helped": _Question(
         "Lessons that helped most",
         "By good reports, and passing runs that used them",
-        "When you or an agent report that a lesson helped, it shows here.",
+        "Press “It helped” on a lesson, and it shows here. Agents report too.",
         "outcome",
     ),
     "health": _Question(
@@ -85,9 +88,7 @@ class InsightsScreen(View):
         self.trends = TrendChart("Trends by component")
         self.trends.chosen.connect(self._follow)
         note = "Failures over time. Those with no component are grouped by meaning"
-        self._trends_card = ChartCard(
-            self.trends, note, "No failure in this period.", 6, self._fill
-        )
+        self._trends_card = ChartCard(self.trends, note, "No failure in this period.", self._fill)
         self.charts: dict[str, BarChart] = {}
         self._cards: dict[str, ChartCard] = {}
         grid = QGridLayout()
@@ -95,18 +96,15 @@ class InsightsScreen(View):
         for number, (field, question) in enumerate(_QUESTIONS.items()):
             chart = self.charts[field] = BarChart(question.title, question.ink)
             chart.chosen.connect(self._follow)
-            card = self._cards[field] = ChartCard(
-                chart, question.note, question.empty, 5, self._fill
-            )
+            card = self._cards[field] = ChartCard(chart, question.note, question.empty, self._fill)
             grid.addWidget(card, number // 2 + (number > 1), number % 2)
             grid.setColumnStretch(number % 2, 1)
         grid.addWidget(self._trends_card, 1, 0, 1, 2)
 
         hint = "Record or import some failures, and this page shows which of them keep coming back."
-        start = Button("Go to search", lambda: session.go("search"))
         self._pages = QStackedWidget()
         self._pages.addWidget(ScrollPage(grid, max_width=1400))
-        self._pages.addWidget(EmptyState("insights", "No insights yet", hint, start))
+        self._pages.addWidget(awaiting_records(session, "insights", "No insights yet", hint))
         self._pages.hide()
         body = row(self._pages, self.records, spacing=0, grow=self._pages)
         self.setLayout(column(self.header, self.banner, body, spacing=0, grow=body))
@@ -118,6 +116,9 @@ class InsightsScreen(View):
         # Apart, since the queues can take far longer than the rest while proposals are sought.
         read(self._cards["backlog"], _read_backlog, self._show_backlog, fail)
         self.records.reload()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fill()
 
     def _choose_period(self, days: str) -> None:
         self.session.settings.setValue("insights/days", days)
@@ -143,10 +144,12 @@ class InsightsScreen(View):
         self._fill()
 
     def _fill(self) -> None:
+        first = max(5, self.height() // _HEIGHT_PER_ROW)
         for field, findings in self._findings.items():
-            self.charts[field].show_findings(findings[: self._cards[field].room_for(len(findings))])
+            shown = self._cards[field].room_for(len(findings), first)
+            self.charts[field].show_findings(findings[:shown])
         if overview := self._overview:
-            shown = self._trends_card.room_for(len(overview.trends))
+            shown = self._trends_card.room_for(len(overview.trends), first + 1)
             self.trends.show_trends(overview.trends[:shown], overview.step_times)
 
     def _follow(self, finding: Finding) -> None:
@@ -157,7 +160,8 @@ class InsightsScreen(View):
         elif len(finding.ids) == 1:
             self.session.open_record(finding.ids[0])
         else:
-            self.records.show_finding(finding)
+            is_group = finding in self._findings["recurring"]
+            self.records.show_finding(finding, needs_lesson=is_group)
 
 
 def _read_backlog(memory: Memory) -> Sequence[Finding]:

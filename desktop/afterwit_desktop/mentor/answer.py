@@ -12,8 +12,9 @@ from afterwit_desktop.links import kind_of
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import Label, plain_tooltip
-from afterwit_desktop.widgets.layout import Flow, clear, column
+from afterwit_desktop.widgets.layout import Flow, boxed, clear, column
 from afterwit_desktop.widgets.markdown import MarkdownView
+from afterwit_desktop.widgets.surfaces import Card
 from afterwit_desktop.widgets.wording import one_line
 
 _FRAME_MS = 80
@@ -61,15 +62,21 @@ class AnswerView(QWidget):
         if text and listed:
             self._sources.addLayout(Flow(Label("Sources", "caption"), *map(self._chip, listed)))
             return
-        # With no answer, what is on record has to speak for itself.
-        for source in listed:
-            detail = column(Label(source.detail, "muted", wrap=True), margins=(34, 0))
-            self._sources.addLayout(column(self._chip(source), detail, spacing=0))
+        # With no answer, what is on record has to speak for itself, and a rule says most.
+        for source in sorted(listed, key=lambda source: source.kind != "lesson"):
+            self._sources.addWidget(self._card(source))
+
+    def _card(self, source: Source) -> QWidget:
+        is_lesson = source.kind == "lesson"
+        title = one_line(source.title, 90)
+        link = Button(title, partial(self._open, source.id), icon=_icon(source), kind="link")
+        if not is_lesson:
+            return boxed(Flow(link, Label(source.detail, "muted")))
+        return Card(Label(source.detail, "lead", wrap=True, selectable=True), link, tone="accent")
 
     def _chip(self, source: Source) -> Button:
         caption = f"{source.label} · {one_line(source.title, 60)}"
-        icon = "lesson" if source.kind == "lesson" else "history"
-        button = Button(caption, partial(self._open, source.id), icon=icon, kind="ghost")
+        button = Button(caption, partial(self._open, source.id), icon=_icon(source), kind="ghost")
         button.setToolTip(plain_tooltip(f"{source.title}\n{source.detail}"))
         return button
 
@@ -78,3 +85,7 @@ class AnswerView(QWidget):
             self._session.go("mentor", source_id)
         else:
             self._session.open_record(source_id)
+
+
+def _icon(source: Source) -> str:
+    return "lesson" if source.kind == "lesson" else "history"

@@ -168,7 +168,9 @@ class _Turn(QWidget):
         clear(self._footer)
         if advice.ending == "offline":
             kept = "Kept in your bank. " if advice.observation_id else ""
-            self._footer.addWidget(Label(f"{kept}Gemini was not asked.", "caption"))
+            has_lesson = any(source.kind == "lesson" for source in advice.cited)
+            found = "" if has_lesson else "No lesson fits this. "
+            self._footer.addWidget(Label(f"{found}{kept}Gemini was not asked.", "caption"))
         elif advice.error:
             self._trouble.say(advice.error, "danger" if advice.ending == "error" else "neutral")
         elif not is_final:

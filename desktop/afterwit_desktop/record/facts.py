@@ -6,15 +6,16 @@ from functools import partial
 from PySide6.QtCore import QDateTime, QLocale, Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from afterwit.api.records import Details
+from afterwit.api.records import Details, Link
 from afterwit_desktop.links import is_web_address, open_in_browser
 from afterwit_desktop.record.evidence import describe_environment
 from afterwit_desktop.record.listing import RecordList
-from afterwit_desktop.record.sections import section
+from afterwit_desktop.record.sections import MAX_PROSE, section
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import Badge, Label, plain_tooltip, tone_of
-from afterwit_desktop.widgets.layout import Flow, row
+from afterwit_desktop.widgets.layout import Flow, column
+from afterwit_desktop.widgets.prose import Prose
 from afterwit_desktop.widgets.rows import Row
 from afterwit_desktop.widgets.surfaces import Card
 from afterwit_desktop.widgets.wording import one_line, sentence_case
@@ -24,7 +25,7 @@ TIERS = {
     "reported": "A person's or an agent's qualified account.",
     "imported": "Taken from a document, with its source.",
 }
-_SHOWN_ELSEWHERE = {"Supported by", "Contradicted by", "Prevents", "Prevented by"}
+_SHOWN_ELSEWHERE = {"Supported by", "Contradicted by", "Prevents"}
 MAX_TAGS = 8
 
 
@@ -40,33 +41,47 @@ def badges(details: Details) -> Flow:
         shown += [tier, confidence]
     if verdict := getattr(record, "verdict", ""):
         shown.append(Badge(sentence_case(verdict), tone_of(verdict)))
-    if details.stored.kind == "failure" and not any(
-        link.edge == "PREVENTS" for link in details.links
-    ):
+    if details.stored.kind == "failure" and not preventing(details):
         shown.append(Badge("No lesson yet", "warning"))
     if details.occurrences > 1:
         shown.append(Badge(f"Seen {details.occurrences:,} times", "warning"))
     shown.append(Badge(sentence_case(details.stored.scope)))
     shown += [Badge(f"#{one_line(tag, 30)}") for tag in getattr(record, "tags", ())[:MAX_TAGS]]
-    return Flow(*shown)
+    is_teams = details.stored.scope == "team"
+    return Flow(*shown, *([Label(_byline(details), "caption")] if is_teams else []))
 
 
-def lessons_of_failure(session: Session, details: Details) -> Iterator[QWidget]:
-    rows = [
-        Row(link.id, link.title, icon="lesson", tooltip=link.title)
-        for link in details.links
-        if link.edge == "PREVENTS" and not link.is_outbound
-    ]
-    if rows:
-        heading = row(Label("Prevented by", "section", tone="accent"), margins=(10, 6, 0, 0))
-        card = Card(
-            heading, RecordList(session, "Prevented by", rows, lines=1), tone="accent", margins=6
-        )
-        card.body.setSpacing(0)
-        yield card
+def _byline(details: Details) -> str:
+    if details.approved_by == details.author:
+        return f"Added and approved by {details.author}"
+    approval = f", approved by {details.approved_by}" if details.approved_by else ""
+    return f"Added by {details.author}{approval}"
 
 
-def links_section(session: Session, details: Details) -> Iterator[QWidget]:
+def preventing(details: Details) -> list[Link]:
+    """A failure's lessons."""
+    return [link for link in details.links if link.edge == "PREVENTS" and not link.is_outbound]
+
+
+def preventing_card(session: Session, lesson: Details, marks: tuple[str, ...]) -> Card:
+    stored, record = lesson.stored, lesson.stored.record
+    state = ((sentence_case(record.state), tone_of(record.state)),)
+    link = Row(stored.id, record.title, icon="lesson", badges=state, tooltip=record.title)
+    rule = Prose(record.rule[:MAX_PROSE], name="Rule", marks=marks, lead=True)
+    words = column(
+        Label("Prevented by", "section", tone="accent"), rule, spacing=4, margins=(10, 8, 10, 0)
+    )
+    card = Card(
+        words, RecordList(session, "Prevented by", [link], lines=1), tone="accent", margins=6
+    )
+    card.body.setSpacing(0)
+    return card
+
+
+def links_section(session: Session, details: Details, lessons: list[Details]) -> Iterator[QWidget]:
+    """What the page has not shown above, as evidence or among `lessons`."""
+    steps = [step for chain in details.chains for step in (chain.attempt, chain.failed_attempt)]
+    shown = {each.id for each in (*steps, *(lesson.stored for lesson in lessons)) if each}
     rows = [
         Row(
             link.id,
@@ -76,7 +91,7 @@ def links_section(session: Session, details: Details) -> Iterator[QWidget]:
             tooltip=link.title,
         )
         for link in details.links
-        if link.label not in _SHOWN_ELSEWHERE
+        if link.label not in _SHOWN_ELSEWHERE and link.id not in shown
     ]
     if rows:
         yield section("Connected", RecordList(session, "Connected", rows, lines=1))

@@ -25,6 +25,17 @@ FEATURE = Feature(
             "open", "Open", lambda session, ids: session.open_record(ids[0]), "expand", ()
         ),
         RecordAction(
+            "helped",
+            "It helped",
+            lazy(f"{_HERE}.feedback:report_helped"),
+            "thumbs-up",
+            applies=lambda session, details: (
+                details.stored.record.state in ("proposed", "approved")
+                and session.navigation.place.view in ("search", "record")
+            ),
+            prominent=True,
+        ),
+        RecordAction(
             "copy-markdown",
             "Copy as Markdown",
             lazy(f"{_HERE}.copying:copy_markdown"),

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QMenu, QStackedLayout, QWidget
 
-from afterwit import AfterwitError, NotFound
+from afterwit import AfterwitError, Memory, NotFound
 from afterwit.api.records import Details
 from afterwit_desktop.record import facts
 from afterwit_desktop.record.actions import actions_for, fill_menu
@@ -21,7 +21,8 @@ from afterwit_desktop.widgets.layout import ScrollPage, boxed, column, refill, r
 from afterwit_desktop.widgets.surfaces import EmptyState
 from afterwit_desktop.widgets.wording import one_line, sentence_case
 
-MAX_BUTTONS = 3
+MAX_BUTTONS = 4
+MOST_RULES = 3
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,25 @@ class Match:
 NO_MATCH = Match()
 
 
+@dataclass(frozen=True)
+class _Reading:
+    details: Details
+    lessons: list[Details]
+    """The first of those that prevent a failure, since their rule is what its reader came for."""
+
+
+def _read(memory: Memory, record_id: str) -> _Reading:
+    details = memory.show(record_id)
+    lessons = facts.preventing(details)[:MOST_RULES]
+    return _Reading(details, [memory.show(link.id) for link in lessons])
+
+
 class RecordPage(View):
     def __init__(self, session: Session, lead: QWidget | None = None) -> None:
         """`lead` stays at the top of the page, whichever record it shows."""
         super().__init__(session)
         self.record_id = ""
-        self.details: Details | None = None
+        self._reading: _Reading | None = None
         self._match = self._shown_match = NO_MATCH
         self._content = column(spacing=18)
         self._page = ScrollPage(
@@ -56,6 +70,10 @@ class RecordPage(View):
         self._stack.addWidget(self._page)
         self._stack.addWidget(self._empty)
 
+    @property
+    def details(self) -> Details | None:
+        return self._reading.details if self._reading else None
+
     def show_record(self, record_id: str, match: Match = NO_MATCH) -> None:
         self.record_id, self._match = record_id, match
         self.refresh()
@@ -63,11 +81,14 @@ class RecordPage(View):
     def refresh(self) -> None:
         wanted = self.record_id
         self.session.read(
-            self, lambda memory: memory.show(wanted) if wanted else None, self._show, self._explain
+            self,
+            lambda memory: _read(memory, wanted) if wanted else None,
+            self._show,
+            self._explain,
         )
 
     def _explain(self, error: AfterwitError) -> None:
-        self.details = None
+        self._reading = None
         if isinstance(error, NotFound):
             hint = "It may have been removed, or be a teammate's that has not synced yet."
             self._empty.say("This record is not here", f"{error}\n{hint}", "help")
@@ -75,32 +96,35 @@ class RecordPage(View):
             self._empty.say("This record cannot be shown", str(error), "error")
         self._stack.setCurrentWidget(self._empty)
 
-    def _show(self, details: Details | None) -> None:
-        if details is None:
-            self.details = None
+    def _show(self, reading: _Reading | None) -> None:
+        before, self._reading = self._reading, reading
+        if reading is None:
             self._empty.say("Nothing selected", "Choose a record to read it here.", "lesson")
             self._stack.setCurrentWidget(self._empty)
-        elif (details, self._match) != (self.details, self._shown_match):
-            if not self.details or details.stored.id != self.details.stored.id:
-                self._page.verticalScrollBar().setValue(0)
-            self.details, self._shown_match = details, self._match
-            refill(self._content, *self._parts(details))
+        elif (reading, self._match) != (before, self._shown_match):
+            if not before or reading.details.stored.id != before.details.stored.id:
+                self._arrive_at(reading.details.stored.id)
+            self._shown_match = self._match
+            refill(self._content, *self._parts(reading.details, reading.lessons))
             self._stack.setCurrentWidget(self._page)
 
-    def _parts(self, details: Details) -> Iterator[QWidget]:
+    def _arrive_at(self, record_id: str) -> None:
+        self._page.verticalScrollBar().setValue(0)
+
+    def _parts(self, details: Details, lessons: list[Details]) -> Iterator[QWidget]:
         session, record, marks = self.session, details.stored.record, self._match.words
         title = one_line(record.title, 400) or sentence_case(details.stored.kind)
         heading = Label(title, "title", wrap=True, selectable=True)
         yield boxed(column(self._tool_bar(details), heading, 2, facts.badges(details), spacing=6))
         yield from self._panels(details, "top")
         yield from rule_card(record, marks)
-        yield from facts.lessons_of_failure(session, details)
+        yield from (facts.preventing_card(session, lesson, marks) for lesson in lessons)
         yield from text_sections(session, record, marks)
         if self._match.explanation:
             yield section("Why it matched", Label(self._match.explanation, "muted", wrap=True))
         yield from self._panels(details, "body")
         yield from evidence_section(session, details)
-        yield from facts.links_section(session, details)
+        yield from facts.links_section(session, details, lessons)
         yield facts.details_section(details)
         yield from self._panels(details, "end")
 
@@ -137,10 +161,6 @@ class RecordScreen(RecordPage):
     def navigate(self, argument: str) -> None:
         self.show_record(argument)
 
-    def _show(self, details: Details | None) -> None:
-        is_new = details is not None and (
-            self.details is None or details.stored.id != self.details.stored.id
-        )
-        super()._show(details)
-        if details and is_new:
-            self.session.selection.set([details.stored.id])
+    def _arrive_at(self, record_id: str) -> None:
+        super()._arrive_at(record_id)
+        self.session.selection.set([record_id])

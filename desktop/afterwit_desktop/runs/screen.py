@@ -18,10 +18,10 @@ from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import ElidedLabel, Label, tone_of
 from afterwit_desktop.widgets.layout import Divider, ScrollPage, boxed, column, row
 from afterwit_desktop.widgets.rows import Row, RowList
+from afterwit_desktop.widgets.splitter import Splitter
 from afterwit_desktop.widgets.surfaces import Banner, Card, EmptyState, PageHeader
 from afterwit_desktop.widgets.wording import ago, one_line
 
-LIST_WIDTH = 360
 PAGE_SIZE = 200
 _ICONS = {"success": "success", "danger": "error", "warning": "warning"}
 
@@ -71,9 +71,10 @@ class _ListAndPage(View):
         super().__init__(session)
         self.rows = rows
         side = boxed(column(rows, Divider(), column(note, margins=(16, 8)), spacing=0, grow=rows))
-        side.setFixedWidth(LIST_WIDTH)
+        side.setMinimumWidth(280)
+        side.setMaximumWidth(620)
         self._stack = QStackedLayout(self)
-        self._stack.addWidget(boxed(row(side, Divider(vertical=True), page, spacing=0, grow=page)))
+        self._stack.addWidget(Splitter(session.settings, "runs/list", side, page, share=0.38))
         self._stack.addWidget(empty)
 
     def show_rows(self, rows: list[Row]) -> None:
@@ -91,7 +92,7 @@ class History(_ListAndPage):
         empty = EmptyState(
             "runs",
             "No runs yet",
-            "Run a lesson's check, or any command with: afterwit run -- COMMAND",
+            "Run a lesson's check, or any command in a terminal:\nafterwit run -- COMMAND",
             Button("See the checks", partial(session.go, "runs", "Checks"), kind="primary"),
         )
         rows = RowList("Run history", several=True)
@@ -145,7 +146,9 @@ class Checks(_ListAndPage):
             "runs",
             "No lesson has a check yet",
             "A check shows a failure and its fix in a sandbox. Add one on a lesson's page.",
-            Button("Load the starter lessons", self._load_starter, kind="primary"),
+            Button(
+                "Add the starter lessons", partial(session.invoke, "load-starter"), kind="primary"
+            ),
         )
         rows = RowList("Checks")
         note = Label("Those most in doubt come first.", "caption")
@@ -159,9 +162,6 @@ class Checks(_ListAndPage):
 
     def _run(self) -> None:
         self.session.invoke("run", self.rows.selected_ids())
-
-    def _load_starter(self) -> None:
-        self.session.run("Loading", lambda memory, _: memory.exchange.load_starter())
 
     def _show(self, lessons: list[tuple[Stored[Lesson], Assessment]]) -> None:
         self._lessons = {lesson.id: lesson.record for lesson, _ in lessons}

@@ -62,7 +62,7 @@ class Welcome(QWidget):
         importing = _offer(
             "import",
             "Bring your history",
-            "A tracker's export, postmortems or troubleshooting notes. "
+            "A tracker's export, post-mortems or troubleshooting notes. "
             "You can also drop files on this window.",
             Button("Import…", partial(session.invoke, "import")),
         )
@@ -76,7 +76,9 @@ class Welcome(QWidget):
         for offer in (starter, importing, empty):
             offers.addWidget(offer, 1)
         logo = row(STRETCH, IconLabel(app_icon(), 64), STRETCH)
-        middle = boxed(column(STRETCH, logo, 10, title, text, 26, offers, 18, note, 30, STRETCH))
+        join = Button("Have an invite? Join your team", partial(session.go, "team"), kind="link")
+        ending = column(row(STRETCH, join, STRETCH), note)
+        middle = boxed(column(STRETCH, logo, 10, title, text, 26, offers, 18, ending, 30, STRETCH))
         middle.setMaximumWidth(820)
         self.setLayout(row(middle, margins=20))
 

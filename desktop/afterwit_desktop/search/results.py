@@ -47,7 +47,7 @@ class Results:
                 verdict = "A weak match, of relevance" if hit.weak else "Relevance"
                 reasons = "; ".join(hit.reasons)
                 text = f"{verdict} {_percent(hit.relevance_score)} · {reasons}"
-                return Match(text if reasons else "", hit.matched_words)
+                return Match(text if reasons else "", _worth_marking(hit))
         return NO_MATCH
 
 
@@ -103,10 +103,15 @@ def _row(hit: SearchHit, *, is_ranked: bool) -> Row:
         badges=_badges(hit),
         meta=" · ".join(filter(None, facts)),
         trailing=_percent(hit.relevance_score) if is_ranked else "",
-        marks=hit.matched_words,
+        marks=_worth_marking(hit),
         dimmed=hit.weak,
         tooltip=hit.title,
     )
+
+
+def _worth_marking(hit: SearchHit) -> tuple[str, ...]:
+    """A pasted log's hours and minutes would speckle every other log."""
+    return tuple(word for word in hit.matched_words if len(word) > 2 or not word.isdigit())
 
 
 def _percent(relevance: float) -> str:

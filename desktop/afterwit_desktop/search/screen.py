@@ -53,6 +53,7 @@ class SearchScreen(View):
             Button("Set up", partial(session.invoke, "settings", "Search"), kind="link"),
         )
         self._record = Button("Record this failure", self._record_query, icon="plus")
+        self._new = Banner("", "neutral", Button("Record it", self._record_query, kind="link"))
         self._import = Button("Import…", partial(session.invoke, "import"), icon="import")
         self._empty = EmptyState("search", "", "", self._record, self._import)
         self._welcome: Welcome | None = None
@@ -125,7 +126,7 @@ class SearchScreen(View):
             )
         )
         parts = (self.list, row(self._weaker, STRETCH, margins=(8, 0)), STRETCH)
-        listing = column(*parts, row(self._note, margins=6), spacing=0)
+        listing = column(*parts, column(self._new, self._note, margins=6), spacing=0)
         listing.setStretchFactor(self.list, 1_000)  # room is left over only under a folded list
         hits = boxed(listing)
         self._weaker.hide()
@@ -235,8 +236,11 @@ class SearchScreen(View):
     def _share(self) -> None:
         """Tell the page, the graph and the other features what is on show."""
         self._pause.stop()
-        self.session.query = self.results.query.text
-        self.session.highlight.set(self.results.strong_ids)
+        query, strong_ids = self.results.query, self.results.strong_ids
+        is_unknown = query.text and not (strong_ids or query.is_filtered)
+        self._new.say("No close match. This may be new." if is_unknown else "")
+        self.session.query = query.text
+        self.session.highlight.set(strong_ids)
         if self.isVisible():
             self.session.selection.set(self.list.selected_ids())
             self._follow_selection()

@@ -1,7 +1,9 @@
-"""The command palette: every command, the selection's actions and records, by typing."""
+"""The command palette: every command and the selection's actions, by typing."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -114,7 +116,15 @@ class Palette(QDialog):
         if typed:
             search = Row("search-for", f"Search for “{typed}”", icon="search")
             self._shown.append((search, partial(self._session.go, "search", typed)))
-        self.list.set_rows([shown for shown, _ in self._shown])
+        rows = [shown for shown, _ in self._shown]
+        # A run of actions on one record names it once.
+        self.list.set_rows(
+            rows[:1]
+            + [
+                replace(b, trailing="") if a.trailing == b.trailing else b
+                for a, b in pairwise(rows)
+            ]
+        )
         self.list.select([self._shown[0][0].id])
 
     def _run_selected(self) -> None:

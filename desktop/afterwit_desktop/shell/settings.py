@@ -9,7 +9,7 @@ from afterwit_desktop.session import Session
 from afterwit_desktop.shell import link_handler
 from afterwit_desktop.shell.commands import choose_theme
 from afterwit_desktop.theme.look import CHOICES, theme
-from afterwit_desktop.widgets.controls import Button, Segmented
+from afterwit_desktop.widgets.controls import Button, Segmented, TextField
 from afterwit_desktop.widgets.dialogs import Dialog, field
 from afterwit_desktop.widgets.labels import Label
 from afterwit_desktop.widgets.layout import Divider, ScrollPage, boxed, column, row
@@ -64,11 +64,37 @@ def _general(session: Session) -> QWidget:
         field("This store", home, "Set AFTERWIT_HOME to open another."),
         spacing=22,
     )
+    page.insertWidget(0, _name_field(session))
     if link_handler.is_supported():
         button = Button("Open links with Afterwit", partial(_register_links, session), icon="link")
         hint = "An afterwit:// link in a chat or a ticket then opens its lesson here."
         page.addLayout(field("Links", button, hint))
     return boxed(page)
+
+
+def _name_field(session: Session) -> QWidget:
+    """Left out in a team, where the name is the one that its lead admitted."""
+    editor = TextField("Your name")
+    editor.setMaximumWidth(300)
+    box = boxed(field("Your name", editor, "Shown beside what you record and approve."))
+
+    def show(name: str | None) -> None:
+        editor.setText(name or "")
+        box.setVisible(name is not None)
+
+    def save() -> None:
+        if editor.isModified():
+            editor.setModified(False)
+            name = editor.text()
+            session.run(
+                "Saving your name",
+                lambda memory, _: setattr(memory, "name", name),
+                lambda _: session.changed.emit(),
+            )
+
+    editor.editingFinished.connect(save)
+    session.read(box, lambda memory: None if memory.team.status() else memory.name, show)
+    return box
 
 
 def _show_tray(session: Session, shown: bool) -> None:

@@ -23,7 +23,11 @@ from afterwit_desktop.widgets.surfaces import Banner, Card, PageHeader
 from afterwit_desktop.widgets.wording import ago
 
 _MOST_REJECTED = 500
-_PRIVATE = "Records are private until you share them, and searches unless you report one."
+_FIRST_STEPS = "Next, copy an invite and send it privately. Whoever uses it appears here to admit."
+_PRIVATE = (
+    "Records stay on this machine until you share them. So do your searches, unless you report "
+    "that a lesson does not fit one."
+)
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ class TeamScreen(View):
         if overview is None:
             self._header.subtitle.setText("")
             return
-        self._show_status(overview.status)
+        self._show_status(overview.status, is_alone=len(overview.members) == 1)
         self._people.show_members(overview.members)
         self._show_projects(overview.projects)
         self._activity.set_rows(
@@ -135,14 +139,17 @@ class TeamScreen(View):
         )
         self._show_rejected(overview.rejected)
 
-    def _show_status(self, status: TeamStatus) -> None:
+    def _show_status(self, status: TeamStatus, *, is_alone: bool) -> None:
         words, _, tone = describe(status)
         self._state.setText(words)
         self._state.set_tone(tone)
         last = f"synced {ago(status.synced_at)}" if status.synced_at else ""
         self._header.subtitle.setText(" · ".join(filter(None, (status.name, status.server, last))))
         waiting = f"Ask a lead to admit you. They should see the id {status.device}."
-        self._banner.say(status.message or waiting * (status.role == "pending"), tone)
+        if status.message or status.role == "pending":
+            self._banner.say(status.message or waiting, tone)
+        else:
+            self._banner.say(_FIRST_STEPS if is_alone else "", "accent")
         self._invite.setEnabled(status.role != "removed")
         rules = {self._second: status.policy.second_approval, self._gemini: status.policy.gemini}
         for box, is_on in rules.items():

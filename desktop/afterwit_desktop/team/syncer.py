@@ -85,8 +85,9 @@ class Syncer(QObject):
         elif report and report.reseeded:
             self._session.toast("The server had lost data, and has your copy again", "neutral")
         elif report and is_asked:
-            moved = f"Sent {report.pushed:,}, received {report.pulled:,}"
-            self._session.toast(moved if report.pushed or report.pulled else "Up to date")
+            counts = {"sent": report.pushed, "received": report.pulled}
+            moved = [f"{way} {plural(count, 'change')}" for way, count in counts.items() if count]
+            self._session.toast(", ".join(moved).capitalize() or "Up to date")
 
     def _failed(self, is_asked: bool, error: AfterwitError) -> None:
         self.failures += 1

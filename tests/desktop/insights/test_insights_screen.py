@@ -72,3 +72,13 @@ def test_the_weekly_digest_is_copied_as_markdown(failures, desk):
     assert "<b>Lint</b> hangs" in desk.text()
     desk.click("Copy as Markdown")
     assert QGuiApplication.clipboard().text().startswith("# Afterwit digest")
+
+
+def test_writing_a_groups_lesson_takes_it_off_the_chart(failures, desk):
+    screen = desk.go("insights")
+    desk.click_row("Recurring, with no lesson", 0)
+    desk.click("Write its lesson…")
+    desk.fill("Rule", "Give the linter a time limit.")
+    desk.click("Promote")
+    desk.go("insights")
+    assert not screen.charts["recurring"].rows

@@ -94,3 +94,12 @@ def test_pasted_log_becomes_a_marked_draft_that_the_user_edits(gemini, desk, sto
     desk.click("Propose lesson")
     [lesson] = store.all(Lesson)
     assert (lesson.record.rule, bool(lesson.record.drafted_by)) == ("Rotate logs daily.", True)
+
+
+def test_without_a_key_the_answer_is_the_rule_or_says_that_none_fits(desk, memory):
+    memory.remember(case())
+    desk.go("mentor")
+    ask(desk, case()["observed"]["error"])
+    assert "Rotate log files" in desk.text() and "No lesson fits" not in desk.text()
+    ask(desk, "center a div")
+    assert "No lesson fits" in desk.text()

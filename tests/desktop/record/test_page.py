@@ -90,3 +90,28 @@ def test_a_feature_adds_its_action_and_panel_to_the_kinds_that_it_names(memory, 
 
     desk.go("record", answer.incident_id)
     assert "Pin" not in desk.text()
+
+
+def test_a_failures_page_gives_the_rule_that_prevents_it(desk, memory):
+    answer = memory.remember(case())
+
+    page = desk.go("record", answer.incident_id)
+    assert desk.find("Rule").toPlainText() == case()["lesson"]["rule"]
+
+    desk.click_row("Prevented by", 0)
+    assert page.details.stored.id == answer.lesson_id
+
+
+def test_it_helped_counts_once_a_day_in_the_insights_and_can_be_undone(desk, memory):
+    lesson_id = memory.remember(case()).lesson_id
+    desk.go("record", lesson_id)
+
+    for _ in range(2):
+        desk.click("It helped")
+    assert [(each.ids, each.value) for each in memory.insights.overview().helped] == [
+        ((lesson_id,), 1)
+    ]
+
+    for _ in range(2):
+        desk.press("Ctrl+Z")
+    assert memory.insights.overview().helped == ()

@@ -48,3 +48,8 @@ def test_with_no_model_words_still_answer_and_the_window_says_so(no_model, desk,
 
     assert "Rotate log files and cap" in desk.text()
     assert "Searching by words only" in desk.text()
+
+
+def test_someone_with_an_invite_is_led_to_the_team(desk):
+    desk.click("Have an invite? Join your team")
+    assert "Ask to join" in desk.text()

@@ -205,3 +205,9 @@ def test_a_saved_search_survives_a_restart_with_its_filters_and_no_secret(
     assert [row.title for row in again.find("Saved searches", RowList).rows] == ["Logs"]
     assert shown(again) == [lesson]
     assert "hunter2pw" not in (memory.home / "desktop.ini").read_text()
+
+
+def test_with_only_weak_matches_the_query_can_be_recorded(screen, desk):
+    desk.fill("Search text", "cache warming for the storefront's product carousel images")
+    desk.click("Record it")
+    assert desk.find("What happened?").text() == screen.query.text

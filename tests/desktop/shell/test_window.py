@@ -243,3 +243,10 @@ def test_quitting_during_a_command_asks_first(desk, qtbot):
     gate.set()
     desk.click("Stop and quit", settle=False)
     assert not desk.window.isVisible()
+
+
+def test_ones_name_is_changed_in_the_settings(desk, memory):
+    desk.press("Ctrl+,")
+    desk.fill("Your name", "Dana")
+    desk.press("Tab")
+    assert memory.name == "Dana"

@@ -42,7 +42,7 @@ def test_founding_a_team_and_copying_an_invite(server, desk, tmp_path):
     desk.fill("Server URL", server.url)
     desk.click("Create team")
     assert "<b>lead</b> (you)" in desk.text()
-    assert status(desk) == "Synced"
+    assert status(desk) == "Synced" and "Next, copy an invite" in desk.text()
     desk.click("Copy invite")
     with Memory(tmp_path / "newcomer") as newcomer:
         newcomer.team.join(QGuiApplication.clipboard().text())
@@ -169,3 +169,11 @@ def test_a_lesson_shows_who_wrote_and_who_approved_it(crew, desk):
     desk.go("record", lesson_id)
     assert "the writer" in desk.text()
     assert "Approved by\nlead" in desk.text()
+
+
+def test_a_shared_lesson_says_at_its_top_who_added_and_who_approved_it(crew, desk, memory):
+    lesson_id = shared_lesson(crew.add("Sam"))
+    crew.sync()
+    memory.review.set_state([lesson_id], "approved")
+    desk.go("record", lesson_id)
+    assert "Added by Sam, approved by lead" in desk.text()
