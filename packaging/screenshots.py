@@ -1,4 +1,4 @@
-"""Makes the manual's pictures in docs/images, from the starter lessons in a throw-away store.
+"""Makes the manual's pictures in docs/images, from throw-away stores.
 
 xvfb-run -a -s "-screen 0 1920x1200x24" .venv/bin/python packaging/screenshots.py [NAME...]
 """
@@ -12,8 +12,10 @@ from pathlib import Path
 
 from afterwit import Memory
 
-IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+ROOT = Path(__file__).resolve().parent.parent
+IMAGES = ROOT / "docs" / "images"
 QUERY = "unique index blocks writes on a busy table"
+SHOWN_LESSON = "starter-unique-index-blocks-writes"
 PICTURES = {
     "first-run": (),
     "search": ("--search", QUERY),
@@ -22,7 +24,10 @@ PICTURES = {
     "review": ("--view", "review"),
     "runs": ("--view", "runs"),
     "insights": ("--view", "insights"),
+    "graph-history": ("--view", "graph"),
 }
+# The rest show the starter lessons, which have no history to chart.
+STORES = {"first-run": "empty", "insights": "generated", "graph-history": "generated"}
 
 
 def main() -> None:
@@ -34,15 +39,32 @@ def main() -> None:
         parser.error(f"there is no picture called {', '.join(sorted(unknown))}")
     options.into.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        empty, starter = Path(folder, "empty"), Path(folder, "starter")
-        with Memory(starter) as memory:
+        _generate(Path(folder, "generated"))
+        with Memory(Path(folder, "starter")) as memory:
             memory.name = "You"
             memory.exchange.load_starter()
             memory.build_index()
+            _run_checks(memory)
         for name in options.names or PICTURES:
             file = options.into / f"{name}.png"
-            _take(empty if name == "first-run" else starter, PICTURES[name], file)
+            _take(Path(folder, STORES.get(name, "starter")), PICTURES[name], file)
             print(file)
+
+
+def _generate(home: Path) -> None:
+    """The benchmarks' made-up records."""
+    command = [sys.executable, "-m", "tests.support.big_store", str(home), "400"]
+    subprocess.run(command, cwd=ROOT, check=True)
+
+
+def _run_checks(memory: Memory) -> None:
+    """Really runs them, so a machine that lacks a tool shows fewer verified lessons."""
+    lessons = memory.runs.lessons_to_verify(None)[::2]
+    lessons += memory.runs.lessons_to_verify([SHOWN_LESSON])
+    for lesson in lessons:
+        if lesson.record.check:
+            memory.runs.give_consent(lesson.record.check)
+    memory.runs.verify(list(dict.fromkeys(lesson.id for lesson in lessons)))
 
 
 def _take(home: Path, arguments: tuple[str, ...], file: Path) -> None:
