@@ -7,7 +7,7 @@ Korean text becomes overlapping pairs of characters.
 import re
 import threading
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -95,7 +95,7 @@ def _terms_of_run(run: str) -> tuple[str, ...]:
 
 def _stem(word: str) -> str:
     with _stemming:
-        found: list[Any] = _porter()[1](word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+        found: Iterable[Any] = _porter()[1](word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
     return "".join(token[2] for token in found) or word.lower()
 
 
