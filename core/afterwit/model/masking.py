@@ -12,11 +12,13 @@ _NAME = (
     r"(?i:[_-]?(?:key[_-]?base|key|value))?"
 )
 # How such a name ends. Looking for that first makes masking a bug tracker twice as fast.
-_ASSIGNED = re.compile(r"(?:ss|word|wd|ase|secret|token|key|tials?|value)[\"']? ?[:=]")
+_ASSIGNED = re.compile(r"(?:ss|word|wd|ase|secret|token|key|tials?|value)\\?[\"']? ?[:=]")
 # A reference to a secret is worth keeping: $TOKEN, {{ token }}, <password>, ***.
 _NOT_A_PLACEHOLDER = r"(?![$<{%*]|\[masked\])"
 # Code and keywords are no secrets either: os.environ["X"], get_token(), None.
 _NOT_CODE = r"(?![A-Za-z_][\w.]{0,80}[(\[]|(?i:true|false|null|none|nil)\b)"
+_ARGUMENTS = r"(?: [^\s|;&]{1,200}){0,12}?"
+_ARGUMENT = rf"[\"']?{_NOT_A_PLACEHOLDER}([^\s\"'`]{{3,}})"
 
 # Each rule: lower-case hints of which one must occur (far cheaper than the pattern), and a pattern
 # whose last group is the secret.
@@ -55,9 +57,21 @@ _RULES: tuple[tuple[tuple[str, ...], str], ...] = (
         ("--",),
         rf"--(?:password|token|api-key|secret) {_NOT_A_PLACEHOLDER}([^\s\"'-][^\s\"']{{5,}})",
     ),
-    (("password '",), rf"\bPASSWORD '{_NOT_A_PLACEHOLDER}([^'\n]{{1,200}})'"),
+    (
+        ("password '", "identified "),
+        rf"\b(?:PASSWORD|(?i:identified (?:with \w+ )?by)) '{_NOT_A_PLACEHOLDER}([^'\n]{{1,200}})'",
+    ),
+    (("@",), r"https?://((?=\w{0,200}\d)\w{20,200})@"),
+    (("pwd=",), rf"; ?(?i:pwd)={_NOT_A_PLACEHOLDER}(?!/)([^\s\"';]+)"),
+    # A short flag is a password only to some programs: elsewhere -p is a port.
+    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]{{0,10}}{_ARGUMENTS} -p(?!\d+:){_ARGUMENT}"),
+    (("sshpass",), rf"\bsshpass -p ?{_ARGUMENT}"),
+    ((" login",), rf"\b(?:docker|podman|az|oc|registry) login{_ARGUMENTS} -p {_ARGUMENT}"),
+    (("redis-cli",), rf"\bredis-cli{_ARGUMENTS} -a {_ARGUMENT}"),
 )
 _ASSIGNMENTS = (
+    # JSON within a JSON string, as structured logs have it.
+    rf'{_NAME}\\": ?\\"{_NOT_A_PLACEHOLDER}([^"\\\n]{{4,500}})\\"',
     rf"{_NAME}[\"']? ?(?:=>|:=|[:=]) *[\"']{_NOT_A_PLACEHOLDER}([^\"'\n]{{4,500}})[\"']",
     rf"{_NAME}={_NOT_A_PLACEHOLDER}{_NOT_CODE}([^\s\"'&;,)=][^\s\"'&;,)]{{2,}})",
     # With a colon or a space it may be prose ("unexpected token: end of file"). So the value must
