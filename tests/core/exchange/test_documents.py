@@ -209,3 +209,43 @@ def test_a_document_saved_on_windows_is_the_same_document(memory, tmp_path, enco
     copy.write_text((DOCUMENTS / "german.md").read_text("utf-8"), encoding, newline="\r\n")
 
     assert bring_in(memory, copy).unchanged == 1
+
+
+@pytest.mark.parametrize(
+    ("layout", "cause", "rule"),
+    [
+        (
+            "# 订单超时\n## 一、故障现象\n接口超时。\n## 根本原因\n{}\n## 解决方案\n{}",
+            "连接池耗尽。",
+            "扩大连接池。",
+        ),
+        ("# 決済の障害\n\n原因\uff1a{}\n\n対策\uff1a{}", "証明書の期限切れ。", "自動更新する。"),
+        ("# 결제 장애\n## 원인\n{}\n## 해결 방법\n{}", "인증서 만료.", "자동으로 갱신한다."),
+        (
+            "# Сбой оплаты\n## Причина\n{}\n## Решение\n{}",
+            "Истёк сертификат.",
+            "Обновлять заранее.",
+        ),
+        ("# Falha\n## Causa raiz\n{}\n## Solução\n{}", "Certificado expirado.", "Renovar antes."),
+    ],
+    ids=["chinese", "japanese", "korean", "russian", "portuguese"],
+)
+def test_headings_in_other_languages_are_understood(memory, tmp_path, layout, cause, rule):
+    (tmp_path / "a.md").write_text(layout.format(cause, rule), "utf-8")
+    bring_in(memory, tmp_path / "a.md")
+
+    (lesson,) = lessons_in(memory)
+    assert (lesson.cause, lesson.rule) == (cause, rule)
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["Keep investigating", "Continue to monitor", "Try to reproduce it", "Collect more logs"],
+)
+def test_a_promise_to_keep_looking_is_no_remedy(memory, tmp_path, step):
+    text = f"# Random 502s\n## Symptoms\nThe gateway fails hourly.\n## Next steps\n- {step}\n"
+    (tmp_path / "a.md").write_text(text)
+
+    report = bring_in(memory, tmp_path / "a.md")
+
+    assert (report.lessons, report.failures) == (0, 1)

@@ -234,3 +234,36 @@ def test_what_a_workbook_leaves_out_names_its_sheet(memory, tmp_path):
 
     assert cover.reason == "sheet “Sheet”: it has no rows"
     assert row.reason.startswith("line 3: sheet “Log”")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [
+            ["No.", "Problem", "Root Cause", "Corrective Action"],
+            [1, "Disk full", "No rotation", "Rotate logs"],
+        ],
+        [
+            ["番号", "件名", "原因", "対策"],
+            [1, "ディスクが満杯", "ログが増え続けた", "ログを毎日削除する"],
+        ],
+        [
+            ["Номер", "Тема", "Причина", "Решение"],
+            [1, "Диск полон", "Журнал рос", "Чистить журнал"],
+        ],
+    ],
+    ids=["terse", "japanese", "russian"],
+)
+def test_a_register_in_few_words_or_another_language_gives_lessons(memory, tmp_path, rows):
+    bring_in(memory, write_table(tmp_path / "a.csv", rows))
+
+    (lesson,) = lessons_in(memory)
+    assert [lesson.title, lesson.cause, lesson.rule] == rows[1][1:]
+
+
+def test_a_cause_picked_from_a_list_makes_no_lesson_and_stays_searchable(memory, tmp_path):
+    rows = [["id", "title", "Root cause"], [1, "Printer jammed", "Operator error"]]
+    bring_in(memory, write_table(tmp_path / "a.csv", rows))
+
+    assert not lessons_in(memory)
+    assert memory.search("operator").results[0].title == "Printer jammed"

@@ -6,7 +6,7 @@ from functools import lru_cache
 from statistics import fmean
 
 from afterwit.exchange.drafts import ColumnRole
-from afterwit.exchange.readers.text import plain_words
+from afterwit.exchange.readers.glossary import english_words
 from afterwit.model.errors import BadInput
 
 # The names that trackers and people give to each role, the most telling first.
@@ -53,6 +53,9 @@ _WITHIN: dict[ColumnRole, str] = {
 _STATEMENT_ROLES: tuple[ColumnRole, ...] = ("cause", "rule", "prevention")
 _STATEMENT_WORDS = 3
 _CATEGORY_WORDS = 5
+_TERSE_WORDS = 1.5
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]+")
 _VERDICT = re.compile(
     r"(?i)(?:not an? |won.?t |can(?:not|.?t) |(?:work\w+ )?as (?:designed|intended|expected)"
     r"|works for me|no longer |out of scope|unable to repro|(?:fixed|resolved|done|closed) [(-])"
@@ -62,7 +65,7 @@ _VERDICT = re.compile(
 @lru_cache(maxsize=4096)
 def column_name(header: str) -> str:
     unwrapped = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", header.strip()[:200])
-    words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unwrapped))
+    words = english_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unwrapped))
     return "number" if unwrapped == "#" else words
 
 
@@ -84,10 +87,14 @@ def guess_columns(
 
     for role, known in ROLE_NAMES.items():
         exact = [h for name in known for h in names if names[h] == name]
-        offer(role, [h for h in exact if _suits(role, samples[h], sure=names[h] == role)])
+        offer(role, [h for h in exact if names[h] == role or _suits(role, samples[h])])
     for role, pattern in _WITHIN.items():
         near = [h for h in names if re.search(pattern, names[h])]
-        offer(role, [h for h in near if _suits(role, samples[h], sure=False)])
+        offer(role, [h for h in near if _suits(role, samples[h])])
+    # "Rotate logs" is a remedy where the header asks for one, and beside it "Log grew" is a cause.
+    offer("rule", [h for h in names if _asks_for("rule", names[h]) and _is_terse(samples[h])])
+    for role in ("cause", "prevention") if columns.get("rule") else ():
+        offer(role, [h for h in names if _asks_for(role, names[h]) and _is_terse(samples[h])])
     if not columns.keys() & {"title", "description", "error", "rule"}:
         prose = [h for h in names if _mean_words(samples[h]) >= _STATEMENT_WORDS]
         prose.sort(key=lambda header: _mean_words(samples[header]))
@@ -97,6 +104,8 @@ def guess_columns(
 
 
 def _find(wanted: str, samples: Mapping[str, Sequence[str]]) -> str:
+    if wanted in samples:
+        return wanted
     for header in samples:
         if column_name(header) == column_name(wanted) and wanted:
             return header
@@ -105,10 +114,18 @@ def _find(wanted: str, samples: Mapping[str, Sequence[str]]) -> str:
     return ""
 
 
-def _suits(role: ColumnRole, values: Sequence[str], *, sure: bool) -> bool:
+def _asks_for(role: ColumnRole, name: str) -> bool:
+    return name in ROLE_NAMES[role] and name != "resolution"
+
+
+def _is_terse(values: Sequence[str]) -> bool:
+    """Short, but written for each row and not picked from a list."""
+    said = [value for value in values if value and not _VERDICT.match(value)]
+    return _mean_words(said) >= _TERSE_WORDS and len(set(said)) * 3 > len(said) * 2
+
+
+def _suits(role: ColumnRole, values: Sequence[str]) -> bool:
     filled = [value for value in values if value]
-    if sure:
-        return True
     if role in _STATEMENT_ROLES:
         said = [value for value in filled if not _VERDICT.match(value)]
         is_picked = len(set(said)) * 3 <= len(said)
@@ -119,5 +136,5 @@ def _suits(role: ColumnRole, values: Sequence[str], *, sure: bool) -> bool:
 
 
 def _mean_words(values: Sequence[str]) -> float:
-    counts = [len(re.findall(r"[^\W\d_]+", value[:500])) for value in values if value]
+    counts = [len(_WORD.findall(value[:500])) for value in values if value]
     return fmean(counts) if counts else 0

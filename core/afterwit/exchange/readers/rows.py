@@ -29,7 +29,9 @@ _SAMPLE_ROWS = 500
 _ROWS_WITH_ONE_ID = 10
 _CONTENT_ROLES = {"title", "description", "error", "rule"}
 # Columns without a role are kept when they tell something about the failure.
-_WORTH_KEEPING = re.compile(r"comment|note|environment|issue key|steps|expected|actual|impact")
+_WORTH_KEEPING = re.compile(
+    r"comment|note|environment|issue key|steps|expected|actual|impact|cause|\bsolution|workaround"
+)
 _PROSE_WORDS = 6
 _NOTHING = {"", "-", "--", "---", "n/a", "na", "none", "null", "tbd", "todo", "unknown", "?"}
 

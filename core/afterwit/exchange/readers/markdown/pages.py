@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from afterwit.exchange.readers.dates import find_date
+from afterwit.exchange.readers.glossary import english_words
 from afterwit.exchange.readers.markdown import vocabulary
 from afterwit.exchange.readers.markdown.entries import (
     lists_problems,
@@ -85,7 +86,7 @@ def page_kind(path: Path, title: str, page: Section, front: FrontMatter) -> Page
     )
     if _HOUSEKEEPING.fullmatch(name) and not is_account and not lists_problems(title):
         return "unrelated"
-    is_incident = dated or bool(_INCIDENT.search(plain_words(title)))
+    is_incident = dated or bool(_INCIDENT.search(english_words(title)))
     if _holds_many(page, parts, is_incident, names_collection(title) or names_collection(name)):
         return "collection"
     if _ABOUT_THE_PROCESS.search(plain_words(title)) and not (is_account or dated):
@@ -116,7 +117,7 @@ def _holds_many(page: Section, parts: list[Role], is_incident: bool, is_named_so
 
 
 def _has_timeline(page: Section) -> bool:
-    return any("timeline" in section.heading.lower() for section in page.children)
+    return any("timeline" in english_words(section.heading) for section in page.children)
 
 
 def _is_template(name: str, title: str, page: Section) -> bool:
@@ -139,7 +140,8 @@ def _is_template(name: str, title: str, page: Section) -> bool:
         return True
     blanks = _PLACEHOLDER.findall(f"{headings}\n{prose}")
     own_words = re.findall(
-        r"\w\w+", re.sub(r"(?i)\b(?:tbd|todo)\b", "", _PLACEHOLDER.sub("", prose))
+        r"[\u3040-\u9fff]{1,2}|\w\w+",
+        re.sub(r"(?i)\b(?:tbd|todo)\b", "", _PLACEHOLDER.sub("", prose)),
     )
     has_code = any(block.kind == "code" for block in page.all_blocks())
     unfilled = len(page.children) > 1 and len(own_words) < len(page.children) and not has_code

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from afterwit.exchange.readers.glossary import english_words
 from afterwit.exchange.readers.markdown.outline import (
     Block,
     Section,
@@ -12,11 +13,10 @@ from afterwit.exchange.readers.markdown.outline import (
     without_item_mark,
 )
 from afterwit.exchange.readers.markdown.vocabulary import Role, hinted_role, named_role
-from afterwit.exchange.readers.text import plain_words
 
 _LABEL = re.compile(
-    r"[^\w*`]{0,4}(?:(?:\*\*|__)(?P<bold>[^*_\n]{1,60})(?:\*\*|__)\s*[:.—–-]?"
-    r"|[*_]?(?P<bare>[^\W\d][\w /'’;-]{0,40})[*_]?:[*_]?(?=\s|$))\s*"
+    r"[^\w*`]{0,4}(?:(?:\*\*|__)(?P<bold>[^*_\n]{1,60})(?:\*\*|__)\s*[:\uff1a.—–-]?"
+    r"|[*_]?(?P<bare>[^\W\d][\w /'’;-]{0,40})[*_]?(?::[*_]?(?=\s|$)|\uff1a))\s*"
 )
 _FACTS = {"date", "incident date", "date of incident", "when", "tags", "component", "service"}
 _SHORT_LABELS: dict[str, Role] = {"q": "symptom", "a": "remedy"}
@@ -40,8 +40,8 @@ class Parts:
         in_list = False
         for block in section.blocks:
             for label, piece in labelled_pieces(block):
-                if plain_words(label) in _FACTS:
-                    self.facts.setdefault(plain_words(label), plain(piece.text))
+                if english_words(label) in _FACTS:
+                    self.facts.setdefault(english_words(label), plain(piece.text))
                     continue
                 # A label in a list covers its item only. Any other runs on until the next label.
                 if label:
@@ -66,7 +66,7 @@ class Parts:
 
 
 def label_role(label: str) -> Role | None:
-    return _SHORT_LABELS.get(plain_words(label)) or named_role(label)
+    return _SHORT_LABELS.get(english_words(label)) or named_role(label)
 
 
 def labelled_pieces(block: Block) -> Iterator[tuple[str, Block]]:
@@ -106,4 +106,4 @@ def _label_lines(text: str) -> list[str]:
 
 
 def _is_label(name: str) -> bool:
-    return bool(label_role(name)) or plain_words(name) in _FACTS
+    return bool(label_role(name)) or english_words(name) in _FACTS

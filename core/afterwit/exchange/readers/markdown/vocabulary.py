@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from afterwit.exchange.readers.text import plain_words
+from afterwit.exchange.readers.glossary import english_words
 
 type Role = Literal[
     "symptom",
@@ -169,7 +169,11 @@ PROMPTS = re.compile(
 )
 # An action item that only promises to find out.
 ONLY_ASKS = re.compile(
-    r"\W*(?:investigate|look into|find out|figure out|understand|determine|identify (?:the|why))\b",
+    r"\W*(?:(?:keep|continue|try|need|still|further)(?: to| on)? )*"
+    r"(?:investigat\w+|look(?:ing)? into|find out|figure out|understand|determine|research|debug"
+    r"|identify (?:the|why)|reproduce"
+    r"|(?:collect|gather|capture) (?:\w+ ){0,2}(?:logs|data|dumps?))\b"
+    r"|\W*(?:keep|continue)(?: to)? (?:monitor|watch|look|dig|an eye)",
     re.IGNORECASE,
 )
 SAYS_NOTHING = re.compile(r"\W*(?:tbd|tba|tbc|todo|n/?a|none|pending|to be \w+)?\W*", re.IGNORECASE)
@@ -178,14 +182,14 @@ SAYS_NOTHING = re.compile(r"\W*(?:tbd|tba|tbc|todo|n/?a|none|pending|to be \w+)?
 @lru_cache(maxsize=4096)
 def hinted_role(heading: str) -> Role | None:
     """The role that a heading mentions, whatever else it says."""
-    words = plain_words(heading[:300])
+    words = english_words(heading[:300])
     return next((role for role, pattern in _ROLE_PATTERNS if pattern.search(words)), None)
 
 
 @lru_cache(maxsize=4096)
 def named_role(heading: str) -> Role | None:
     """The role of a heading that names nothing else: "Root cause", but not "Error: disk full"."""
-    rest = plain_words(re.sub(r"\([^()]*\)", "", heading[:300]))
+    rest = english_words(re.sub(r"\([^()]*\)", "", heading[:300]))
     if _KIND_OF_ERROR.fullmatch(rest) and hinted_role(heading) != "symptom":
         return None
     for _, pattern in _ROLE_PATTERNS:
