@@ -4,6 +4,8 @@ import click
 
 from afterwit.cli import console
 
+_MOST_LINKS = 20
+
 
 @click.command()
 @click.argument("record_id", metavar="ID")
@@ -23,6 +25,16 @@ def show(record_id: str, as_json: bool) -> None:
         console.print_json(details.to_json())
         return
     console.say(as_markdown(details))
+    if assessment := details.assessment:
+        reasons = "".join(f"- {why.text} ({why.change:+.0%})\n" for why in assessment.reasons)
+        console.say(f"## Confidence\n\n{reasons}")
+    # These are in a lesson's evidence already.
+    listed = ("failure", "outcome", "attempt") if details.stored.kind == "lesson" else ()
+    if links := [link for link in details.links if link.kind not in listed]:
+        console.say("## Links\n")
+        for link in links[:_MOST_LINKS]:
+            console.say(f"- {link.label}: {' '.join(link.title.split())} (`{link.id}`)")
+        console.say("- … and more, which --json lists\n" if len(links) > _MOST_LINKS else "")
     console.say("## History\n")
     for step in details.history:
         reason = f": {step.reason}" if step.reason else ""
@@ -31,6 +43,7 @@ def show(record_id: str, as_json: bool) -> None:
 
 @click.command()
 @click.option("--agent", default="", help="The coding agent that reports it.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def remember(agent: str) -> None:
     """Record a failure and its lesson, from JSON.
 

@@ -10,6 +10,7 @@ from afterwit.model.errors import BadInput
 
 _PATH = re.compile(r" - at `(?:key` in `)?\$\.?(.*)`$")
 _NAMED_FIELD = re.compile(r"(?:missing required|unknown) field `(.*?)`")
+_JSON_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _DEEPEST = 8
 
 
@@ -24,8 +25,15 @@ def parse_request[T](request: object, request_type: type[T]) -> T:
     except msgspec.ValidationError as error:
         located, named = _PATH.search(str(error)), _NAMED_FIELD.search(str(error))
         field = ".".join(match[1] for match in (located, named) if match and match[1])
-        problem = _PATH.sub("", str(error))
+        field = field.removesuffix("[...]")
+        problem = _in_json_terms(_PATH.sub("", str(error)))
         raise BadInput(f"{field}: {problem}. Correct it and retry.", field=field) from error
+
+
+def _in_json_terms(problem: str) -> str:
+    if "missing required field" in problem:
+        return "it is missing"
+    return re.sub(r"\b(?:str|int|float|bool)\b(?=[ `])", lambda m: _JSON_TYPES[m[0]], problem)
 
 
 def _cleaned(value: Any, depth: int) -> Any:

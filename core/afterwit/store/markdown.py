@@ -1,10 +1,13 @@
 """A record as Markdown, to read in a terminal or paste into a pull request."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
+from afterwit.model.captures import Capture
 from afterwit.model.nodes import Failure
+from afterwit.model.qualification import QUESTIONS
 from afterwit.model.records import Stored
 from afterwit.store.details import Chain, Details
 
@@ -34,6 +37,10 @@ def as_markdown(details: Details) -> str:
     for name, heading in _SECTIONS.items():
         if text := getattr(record, name, "").strip():
             blocks += [f"## {heading}", fenced(text) if name in _VERBATIM else text]
+    if isinstance(record, Capture) and record.request:
+        reasons = [f"- `{code}` {QUESTIONS.get(code, '')}".rstrip() for code in record.reason_codes]
+        request = json.dumps(record.request, indent=2, ensure_ascii=False)
+        blocks += ["## Why it did not qualify", "\n".join(reasons), "## Request", fenced(request)]
     evidence = [*map(_chain_line, details.chains), *map(_failure_line, details.failures)]
     if evidence:
         blocks += ["## Evidence", "\n".join(evidence)]

@@ -137,3 +137,26 @@ def test_input_that_is_no_json_object_is_answered_in_json(cli, text):
 def test_nul_and_lone_surrogates_are_stored_as_text(cli):
     answer = cli.json("remember", input=case(summary="bad \x00 byte \ud800 \x1b]0;title\x07"))
     assert "\x1b" not in cli("show", answer["incident_id"]).stdout
+
+
+def test_remember_takes_the_json_flag_that_scripts_pass_to_every_command(cli):
+    assert cli.json("remember", "--json", input=case())["status"] == "recorded"
+
+
+def test_a_wrong_type_is_named_as_json_names_it(cli):
+    answer = cli.json("remember", input=case(environment={"python": 3.12}), status=2)
+    assert answer["error"].startswith("environment: Expected `string`, got `number`")
+
+
+def test_a_case_that_did_not_qualify_shows_why_and_what_was_typed(cli):
+    answer = cli.json("remember", input=case(lesson={"rule": "", "prevention": "Pin the mirror"}))
+    shown = cli("show", answer["capture_event_id"]).stdout
+    assert answer["objections"][0]["question"] in shown
+    assert "Pin the mirror" in shown
+
+
+def test_a_failure_leads_to_its_lesson_which_explains_its_confidence(cli):
+    answer = cli.json("remember", input=case())
+    assert answer["lesson_id"] in cli("show", answer["incident_id"]).stdout
+    (reason, *_) = cli.json("show", answer["lesson_id"], "--json")["confidence_reasons"]
+    assert reason["text"] in cli("show", answer["lesson_id"]).stdout
