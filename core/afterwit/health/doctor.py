@@ -66,8 +66,8 @@ def _store(memory: Memory) -> Iterator[_Result]:
         return
     store.settings.get("name")
     status = memory.status(digests=False)
-    counts = f"{status.lessons:,} lessons and {status.failures:,} failures"
-    yield _Result("ok", f"{counts} in {status.home}, format {status.format}.")
+    counts = f"Lessons: {status.lessons:,}. Failures: {status.failures:,}."
+    yield _Result("ok", f"{status.home}, format {status.format}. {counts}")
 
 
 def _signatures(memory: Memory) -> Iterator[_Result]:

@@ -135,7 +135,7 @@ class Runs:
             if lesson.check is None:
                 return "It has no check. Add one on its page, or with `afterwit check`."
             if not (assume_consent or self._consent.covers(lesson.check)):
-                return "Its check needs your consent. Run it from a terminal or the app to give it."
+                return "Its check needs your consent. Use a terminal, the app or --yes."
             return ""
 
         return verify_lessons(

@@ -23,7 +23,10 @@ _WRITING_FILES = ("aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsav
 # The official image limits its queue to 25 queries, and a read to one second.
 _OVERLOADED = ("Max pending queries exceeded", "Query timed out")
 _SAFE = "Your work is safe on this machine."
-_RECONNECT = "Ask a lead for a new invite, or set the right URL with `afterwit team connect URL`."
+_RECONNECT = (
+    "Check the URL, which has the form redis://:PASSWORD@HOST:PORT. In a team whose server has "
+    "changed, join with a new invite or run `afterwit team connect URL`."
+)
 
 
 class Connection:

@@ -69,6 +69,8 @@ def run_server(folder: Path, port: int, host: str = "127.0.0.1") -> Iterator[Run
             process = subprocess.Popen(
                 [program, "-", "--loadmodule", module, "CMD_INFO", "no"],
                 cwd=folder,
+                # GraphBLAS would unpack its sources in the user's home folder.
+                env=os.environ | {"GRAPHBLAS_CACHE_PATH": str(folder / "graphblas")},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

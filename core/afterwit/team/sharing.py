@@ -14,6 +14,7 @@ from afterwit.model.nodes import RECALLED_STATES
 from afterwit.model.progress import Progress
 from afterwit.model.records import Record, kind_of
 from afterwit.store.log import EACH, listed
+from afterwit.store.markdown import day
 from afterwit.store.store import Store
 
 _EVENT_RECORDS = 200
@@ -52,6 +53,8 @@ class Outgoing:
     def text(self) -> str:
         lines = [f"{self.record.kind} {self.id}"]
         for name, value in self.fields.items():
+            if name == "occurred_at":
+                value = day(value)
             lines.append(f"  {name}: " + _shown(value).replace("\n", "\n    "))
         return "\n".join(lines)
 

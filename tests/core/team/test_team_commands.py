@@ -104,3 +104,7 @@ def test_a_taken_port_or_folder_is_explained(cli, server, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = cli(*start, tmp_path / "data", "--port", taken.getsockname()[1], status=1)
     assert "already in use" in done.stderr
+
+
+def test_the_server_keeps_its_files_in_its_own_folder(server):
+    assert any((server.folder / "graphblas").iterdir())
