@@ -93,6 +93,8 @@ def _has_failed(command: str, result: Mapping[str, Any], output: str) -> bool:
     status = _first(result, "exitCode", "exit_code")
     if isinstance(status, int):
         return status != 0
+    if _text(result, "resultType", "result_type") == "failure":
+        return True
     if stated := _STATED_EXIT.search(output[:400]) or _STATED_EXIT.search(output[-80:]):
         return int(stated[1] or stated[2]) != 0
     # Codex passes no status at all, and elsewhere a pipe such as `| tail` hides it.
@@ -108,7 +110,12 @@ def _guessed_name(payload: Mapping[str, Any]) -> str:
 
 
 def _guessed_harness(payload: Mapping[str, Any]) -> str:
-    signs = {"conversation_id": "cursor", "sessionId": "copilot", "turn_id": "codex"}
+    signs = {
+        "conversation_id": "cursor",
+        "sessionId": "copilot",
+        "toolName": "copilot",
+        "turn_id": "codex",
+    }
     return next((harness for key, harness in signs.items() if key in payload), "claude")
 
 

@@ -86,6 +86,15 @@ def test_unrelated_prompt_and_successful_command_get_nothing(lesson, hook):
             "additionalContext",
         ),
         (
+            [],
+            {
+                "toolName": "bash",
+                "toolArgs": json.dumps(COMMAND),
+                "toolResult": {"resultType": "failure", "textResultForLlm": ERROR},
+            },
+            "additionalContext",
+        ),
+        (
             ["--harness", "cursor"],
             {
                 "hook_event_name": "postToolUse",
@@ -97,7 +106,7 @@ def test_unrelated_prompt_and_successful_command_get_nothing(lesson, hook):
             "additional_context",
         ),
     ],
-    ids=["claude", "piped", "codex", "copilot", "cursor"],
+    ids=["claude", "piped", "codex", "copilot", "copilot by its result", "cursor"],
 )
 def test_failed_command_is_answered_in_the_agents_own_format(lesson, hook, options, payload, field):
     assert lesson in str(hook(payload, *options)[field])
