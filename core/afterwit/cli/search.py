@@ -150,7 +150,7 @@ def install_model(multilingual: bool, as_json: bool) -> None:
 
 
 def _print_answer(answer: SearchAnswer) -> None:
-    for line in answer.error_lines[-3:]:
+    for line in answer.error_lines[:3]:
         console.note(f"Looking for: {line[:160]}", dim=True)
     if answer.results and all(hit.weak for hit in answer.results):
         console.say("Nothing fits well. These come closest.\n")

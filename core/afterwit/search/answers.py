@@ -36,7 +36,7 @@ class SearchAnswer(Struct, frozen=True, kw_only=True):
     notice: str = ""
     """For people: that meaning played no part, or that the query was cut."""
     error_lines: tuple[str, ...] = ()
-    """What was taken for the error in a pasted log."""
+    """What was taken for the error in a pasted log, the root cause first."""
 
 
 class FailureBehind(Struct, frozen=True, kw_only=True):

@@ -133,10 +133,14 @@ def message_lines(text: str) -> tuple[str, ...]:
     return tuple(lines)
 
 
+def frames(text: str) -> list[str]:
+    return [line for line in map(str.strip, _unprefixed(text)) if _FRAME.match(line)]
+
+
 def language(text: str) -> str:
     """The programming language whose stack frames the text has most of, or ""."""
-    frames = (_FRAME.match(line.strip()) for line in _unprefixed(text))
-    found = [frame.lastgroup for frame in frames if frame and frame.lastgroup]
+    matches = (_FRAME.match(line.strip()) for line in _unprefixed(text))
+    found = [frame.lastgroup for frame in matches if frame and frame.lastgroup]
     return max(dict.fromkeys(found), key=found.count, default="")
 
 
@@ -159,7 +163,7 @@ def error_codes(text: str) -> list[str]:
 
 def error_class(text: str) -> str:
     """The exception class of the root cause, else its error code, else ""."""
-    for line in _by_importance(text):
+    for line in by_importance(text):
         if names := error_classes(line) or error_codes(line):
             return names[0]
     return ""
@@ -170,7 +174,7 @@ def fingerprint(text: str) -> str:
 
     It is that of the root cause's line; text with no error line counts whole. Empty for no text.
     """
-    lines = _by_importance(text)[:1] or message_lines(text)[:_MOST_LINES]
+    lines = by_importance(text)[:1] or message_lines(text)[:_MOST_LINES]
     return _digest(_normal_form(" ".join(lines)))
 
 
@@ -178,7 +182,7 @@ def line_fingerprints(text: str) -> list[str]:
     """One for each error line that says enough to be recognized by, the root cause's first."""
     lines: Sequence[str] = message_lines(text)
     if len(lines) > 1:
-        lines = _by_importance(text) or lines[:1]
+        lines = by_importance(text) or lines[:1]
     forms = map(_normal_form, lines)
     return [_digest(form) for form in forms if sum(map(str.isalpha, form)) >= _TELLING_LETTERS]
 
@@ -235,7 +239,8 @@ def _grade(line: str) -> int:
     return 2 if complains and _MACHINE_STYLE.search(line) else int(complains)
 
 
-def _by_importance(text: str) -> list[str]:
+def by_importance(text: str) -> list[str]:
+    """The error lines, the root cause first."""
     lines = error_lines(text)
     # Java names its root cause last. Elsewhere the first error brings on those after it.
     causes = [line for line in reversed(lines) if line.startswith("Caused by")]

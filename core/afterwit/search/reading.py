@@ -66,8 +66,7 @@ class Query:
     @cached_property
     def report(self) -> str:
         """What it says, to be held against reports, which tell their whole story too."""
-        is_log = len(errors.message_lines(self.text)) > _LONGEST_REPORT_LINES
-        return self.passage if is_log else report_passage(self.text)
+        return self.passage if self._is_long else report_passage(self.text)
 
     @cached_property
     def headline(self) -> str:
@@ -107,6 +106,9 @@ class Query:
     def counts(self) -> Counter[str]:
         """Of all its words, those of stack frames and paths too."""
         text = without_boilerplate(self.text)
+        if self._is_long and self.is_error and not self.text.startswith(f"{self.headline}\n\n"):
+            # A log, not a report with a title: its routine lines would drown the trace.
+            text = "\n".join([*self.error_lines, self.passage, *errors.frames(text)])
         if len(text) > _WORDED_CHARACTERS:
             half = _WORDED_CHARACTERS // 2
             text = "\n".join([text[:half], *self.error_lines, text[-half:]])
@@ -139,6 +141,10 @@ class Query:
     @cached_property
     def language(self) -> str:
         return errors.language(self.text)
+
+    @cached_property
+    def _is_long(self) -> bool:
+        return len(errors.message_lines(self.text)) > _LONGEST_REPORT_LINES
 
     def _terms_of(self, text: str) -> list[str]:
         typed, meant = self.completion

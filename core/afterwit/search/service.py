@@ -20,6 +20,7 @@ from afterwit.search.answers import (
     SearchHit,
     SemanticStatus,
 )
+from afterwit.search.errors import by_importance
 from afterwit.search.meaning import FEW, Meaning, embed_now
 from afterwit.search.models.catalog import MAIN_CHOICES, MULTILINGUAL_CHOICES
 from afterwit.search.passages import LESSON_VIEWS
@@ -92,7 +93,8 @@ class Finder:
                 Lookup(kind="search", text=query.excerpt, found=found, latency_ms=latency)
             )
         is_log = query.is_error and "\n" in query.text
-        return self._answer(hits, query.error_lines if is_log else (), len(text) > MOST_CHARACTERS)
+        lines = by_importance(query.text) if is_log else ()
+        return self._answer(hits, lines, len(text) > MOST_CHARACTERS)
 
     def browse(
         self, filters: SearchFilters | None = None, limit: int = 100, offset: int = 0

@@ -1,5 +1,6 @@
 """Runs an installed model."""
 
+import os
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -95,6 +96,7 @@ def unit(vectors: Vectors) -> Vectors:
 
 
 def _session(file: Path) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or the import writes a device id and queues events
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
