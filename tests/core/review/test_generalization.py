@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from afterwit import BadInput, Memory, Refused
 from afterwit.review.proposals import catalogue
+from afterwit.review.proposals.alignment import Alignment
 from tests.support.curating import LESSONS, add, add_all, ids_of, lesson, only, recalled, travel
 
 RULE = {
@@ -188,3 +190,15 @@ def test_the_loosest_member_does_not_lead_the_draft(no_model, memory):
     item = memory.review.propose([*core, add(memory, "stacking")])
 
     assert item.draft.title.startswith("Pass timeout=")
+
+
+def test_scores_do_not_depend_on_the_order_of_the_lessons():
+    def embed(words):
+        return np.stack([np.random.default_rng(list(w.encode())).normal(size=8) for w in words])
+
+    lessons, pair = list(LESSONS.values()), np.array([[0], [1]])
+    forward = Alignment(lessons, embed).scores(*pair)
+
+    assert Alignment(lessons[::-1], embed).scores(*(len(lessons) - 1 - pair)) == pytest.approx(
+        forward
+    )

@@ -30,15 +30,16 @@ class Alignment:
         self._padding = len(stems)
         self._terms = np.full((len(lessons), MAX_TERMS), self._padding, np.intp)
         self._weights = np.zeros((len(lessons), MAX_TERMS), np.float32)
-        spelling: dict[str, tuple[str, float]] = {}
         for row, own in enumerate(terms):
             self._terms[row, : len(own)] = [number[stem] for stem in own]
             self._weights[row, : len(own)] = [weight for _, weight in own.values()]
-            spelling.update(own)
         self._weights *= rarity[self._terms]
         self._weights /= np.maximum(self._weights.sum(axis=1, keepdims=True), 1e-9)
 
-        words = [spelling[stem][0] for stem in stems[:_EMBEDDED_WORDS]]
+        # A stem is embedded as its most common word, whatever order the lessons come in.
+        uses = Counter((stem, word) for own in terms for stem, (word, _) in own.items())
+        spelling = dict(sorted(uses, key=lambda use: (uses[use], -len(use[1]), use)))
+        words = [spelling[stem] for stem in stems[:_EMBEDDED_WORDS]]
         self._related = np.zeros((len(words), len(words)), np.uint8)
         noise = np.random.default_rng(0).standard_normal((_EMBEDDED_WORDS, _RANDOM_DIMENSIONS))
         self._vectors = unit(noise)

@@ -28,7 +28,6 @@ _WORDS_ONLY_GAIN = 2.2
 # A pair must beat the usual score of its lessons' nearest others, unless it is plainly close.
 _USUAL_OF = 8
 _LEAST_USUAL = 0.21
-_MARGIN = 0.02
 _PLAINLY_CLOSE = 0.6
 
 _SAME_TECHNOLOGY = 0.8
@@ -56,9 +55,8 @@ def compare(
     progress("Comparing lessons", 2, 3)
 
     usual = _usual_scores(pairs, len(ids))
-    margins = pairs.scores - (usual[pairs.first] + usual[pairs.second]) / 2
-    close = (margins >= _MARGIN) | (pairs.scores >= _PLAINLY_CLOSE)
-    related = close & ~pairs.look_alike & ~pairs.duplicate
+    needed = np.minimum((usual[pairs.first] + usual[pairs.second]) / 2, _PLAINLY_CLOSE)
+    related = (pairs.scores >= needed) & ~pairs.look_alike & ~pairs.duplicate
     linked = np.zeros(len(ids), np.bool_)
     linked[pairs.first[related]] = linked[pairs.second[related]] = True
     relations: dict[Relation, Flags] = {

@@ -16,7 +16,7 @@ STRONG = 0.36
 _COHESION = 0.6
 _COHESION_IF_STRONG = 0.5
 # A close group takes in no weak link that is much weaker than its own.
-_OF_THE_BEST = 0.6
+_OF_THE_BEST = 0.8
 
 
 @dataclass(frozen=True, slots=True)

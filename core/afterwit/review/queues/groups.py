@@ -32,7 +32,7 @@ def generalizations(desk: Desk) -> Iterator[Item]:
     apart = {frozenset((x.first, x.second)) for x in desk.links if x.relation == "look_alike"}
     # A parent made of private and shared lessons would publish the private ones' text.
     within_scope = [x for x in links if lessons[x.first].scope == lessons[x.second].scope]
-    groups = group(within_scope, apart)[: max(1, count_live(desk) // _LESSONS_A_PROPOSAL)]
+    groups = group(within_scope, apart)[: _room(desk)]
     raised = set()
     for found in groups:
         tops = {top.id: top for key in found.members if (top := top_of(desk.store, lessons[key]))}
@@ -82,6 +82,12 @@ def duplicates(desk: Desk) -> Iterator[Item]:
 def count_live(desk: Desk) -> int:
     sql = "SELECT count(*) FROM records WHERE kind = 'lesson' AND state IN ('proposed', 'approved')"
     return int(desk.store.database.value(sql))
+
+
+def _room(desk: Desk) -> int:
+    """Duplicates are proposals too, but they must not crowd out all others."""
+    room = max(1, count_live(desk) // _LESSONS_A_PROPOSAL)
+    return room - min(len(_live_links(desk, "duplicate")[1]), room // 2)
 
 
 def _was_weighed(desk: Desk, members: tuple[str, ...], tops: list[str]) -> bool:
