@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.agents [--lessons 10000] [--home DIR]
 
-With --home, a store that is already there is used again: embedding it takes most of the time.
+The records get stand-in vectors; queries are really embedded. --home keeps the filled store.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import tempfile
 import time
 
 from afterwit import Memory
+from tests.benchmarks.stand_in_vectors import add_stand_in_vectors
 from tests.support import big_store
 from tests.support.command_line import SCRIPT
 from tests.support.mcp_client import mcp_session
@@ -72,7 +73,7 @@ def main():
         with Memory(home) as memory:
             if not memory.status(digests=False).lessons:
                 big_store.fill(memory._store, options.lessons)
-            memory.build_index()
+            add_stand_in_vectors(memory)
             lessons = memory.status(digests=False).lessons
         print(f"| At {lessons:,} lessons | Median | p95 | Target |\n|---|---|---|---|")
         for name, (median, p95), target in measure(home):

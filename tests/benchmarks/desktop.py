@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.desktop [--lessons 10000] [--rounds 1000] [--store FOLDER]
 
-The records get stand-in vectors, as in the search benchmark; queries are really embedded.
+The records get stand-in vectors; queries are really embedded.
 `--store` keeps the filled store for the next run.
 """
 
@@ -38,13 +38,12 @@ MB = 1 << 20
 PREPARE = """
 import sys
 from afterwit import Memory
-from tests.benchmarks.search.speed import _fill_with_vectors
+from tests.benchmarks.stand_in_vectors import add_stand_in_vectors
 from tests.support.big_store import fill
 with Memory(sys.argv[1]) as memory:
     if not memory.status(digests=False).lessons:
         fill(memory._store, int(sys.argv[2]))
-    for meaning in memory._finder._meanings:
-        meaning.using(_fill_with_vectors)
+    add_stand_in_vectors(memory)
 """
 # The installed entry point, with a key pressed as soon as the window is on the screen.
 LAUNCH = """

@@ -22,6 +22,8 @@ class Link(Struct, frozen=True):
     id: str
     kind: str
     title: str
+    state: str | None
+    """A lesson's; other records have none."""
 
     @property
     def label(self) -> str:
@@ -168,10 +170,14 @@ def _links(store: Store, stored: Stored[Any]) -> list[Link]:
         ends.setdefault((edge.type, is_outbound), []).append(other)
     ends["RELATED", True] = list(getattr(stored.record, "related", ()))
     return [
-        Link(edge, is_outbound, other.id, other.kind, other.record.title)
+        Link(edge, is_outbound, other.id, other.kind, other.record.title, _state(other))
         for (edge, is_outbound), ids in ends.items()
         for other in store.get_many(ids[:_MOST_SHOWN]).values()
     ]
+
+
+def _state(stored: Stored[Any]) -> str | None:
+    return stored.record.state if isinstance(stored.record, Lesson) else None
 
 
 def _flat(stored: Stored[Any]) -> dict[str, Any]:

@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from afterwit_desktop.session import Session
 
 _HERE = "afterwit_desktop.review"
+_LIVE = ("proposed", "approved")
 
 
 def _is_live(_: Session, details: Details) -> bool:
-    return details.stored.record.state in ("proposed", "approved")
+    return details.stored.record.state in _LIVE
+
+
+def _has_no_lesson(_: Session, details: Details) -> bool:
+    return not any(link.edge == "PREVENTS" and link.state in _LIVE for link in details.links)
 
 
 def _decides(test: Callable[[Any], object]) -> Callable[[Session, Details], bool]:
@@ -56,7 +61,14 @@ FEATURE = Feature(
     record_actions=(
         _action("edit", "Edit…", "edit", prominent=True),
         _action("edit-all", "Set tags, owner or component…", "tag", takes="several"),
-        _action("promote", "Promote to a lesson…", "lesson", kinds=("failure",), prominent=True),
+        _action(
+            "promote",
+            "Promote to a lesson…",
+            "lesson",
+            kinds=("failure",),
+            prominent=True,
+            applies=_has_no_lesson,
+        ),
         _action(
             "generalize", "Propose a generalization", "merge", takes="several", applies=_is_live
         ),

@@ -1,9 +1,7 @@
 """Timings on a large store.
 
 Its reports are the real ones over and over, each with an identifier of its own, and one record in
-twenty is a copy of a lesson. Embedding them all would take most of an hour, so each record gets
-the real vectors of one of a few hundred records, with noise. A scan takes as long with any vectors;
-queries are really embedded. Nothing here says anything about quality.
+twenty is a copy of a lesson. The records get stand-in vectors; queries are really embedded.
 """
 
 import csv
@@ -19,14 +17,11 @@ import numpy as np
 
 from afterwit import Memory
 from afterwit.search.errors import language
-from afterwit.search.meaning import embed_now
-from afterwit.search.models.encoder import unit
 from tests.benchmarks.search import peers, sets
+from tests.benchmarks.stand_in_vectors import add_stand_in_vectors
 
 SCRIPT = Path(sys.executable).with_name("afterwit")
 RECORDS_PER_LESSON = 20
-REALLY_EMBEDDED = 100
-NOISE = 0.015
 PEER_RECORDS = 10_000
 COLD_RUNS = 7
 
@@ -126,7 +121,7 @@ def _large_store(data, work, size):
             print(json.dumps(lesson | own), file=file)
     _import(home, copies)
     with Memory(home) as memory:
-        memory._finder._main.using(_fill_with_vectors)
+        add_stand_in_vectors(memory)
     return home, texts, cost
 
 
@@ -141,15 +136,3 @@ def _import(home, file):
     command = [sys.executable, "-c", measure, SCRIPT, "import", file, "--no-wait"]
     peak = int(subprocess.check_output(command, env=_environment(home)))
     return time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def _fill_with_vectors(index):
-    random = np.random.default_rng(0)
-    for kind in index.kinds:
-        real = index.next_pending(kind, REALLY_EMBEDDED)
-        embed_now(index, real)
-        originals = cycle(index.views([item.row for item in real]).values())
-        with index._database.transaction() as connection:
-            for item, views in zip(index.next_pending(kind, -1), originals, strict=False):
-                index.put(item.row, kind, b"", unit(views + random.normal(0, NOISE, views.shape)))
-            connection.execute("DELETE FROM pending WHERE kind = ?", (kind,))

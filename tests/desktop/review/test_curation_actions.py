@@ -3,6 +3,7 @@ import pytest
 from afterwit.model.changes import Create
 from afterwit.model.nodes import Failure
 from afterwit.model.records import new_id
+from afterwit_desktop.record.actions import actions_for
 from tests.support.curating import LESSONS, add, add_all, lesson, only
 
 pytestmark = pytest.mark.usefixtures("no_model")
@@ -88,6 +89,19 @@ def test_a_failure_is_promoted(desk, memory, store):
 
     promoted = only(memory, "new").lessons[0].record
     assert (promoted.title, promoted.prevents) == ("Descriptors run out", (failure,))
+
+
+def test_promoting_is_offered_while_a_failure_has_no_live_lesson(desk, memory, store):
+    def is_offered():
+        return "promote" in [a.name for a in actions_for(desk.session, [memory.show(failure)])]
+
+    failure = new_id(Failure)
+    store.commit([Create(failure, Failure(title="Descriptors run out"))], action="import")
+    assert is_offered()
+    promoted = memory.review.promote(failure, {"rule": "Close streams on every path."}).lesson
+    assert not is_offered()
+    memory.review.set_state([promoted], "retired", reason="The streams were not the cause")
+    assert is_offered()
 
 
 def test_purge_lists_what_goes_and_then_the_backups(desk, memory, tmp_path):
