@@ -29,6 +29,8 @@ STAMP = VENV / "bootstrap.json"
 TEST_MODELS = VENV / "test-models"
 EXTRAS = ("server", "test", "app")
 OLDEST_PYTHON = (3, 12)
+# Without a falkordblite wheel, pip compiles Redis: by default on one core, and twice for LTO.
+QUICK_COMPILE = {"MAKEFLAGS": f"-j{os.cpu_count() or 1}", "OPTIMIZATION": "-O2"}
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -170,7 +172,7 @@ def output_of(command: Sequence[str]) -> str:
 
 
 def must(command: Sequence[str], way_out: str) -> None:
-    if subprocess.call(command, cwd=ROOT, stdout=2):
+    if subprocess.call(command, cwd=ROOT, stdout=2, env={**QUICK_COMPILE, **os.environ}):
         sys.exit(way_out)
 
 

@@ -4,7 +4,6 @@ Each fact is a file. Creating and deleting one is atomic, so hooks that run at o
 """
 
 import hashlib
-import shutil
 import time
 from pathlib import Path
 
@@ -64,6 +63,8 @@ class Conversation:
         return taken
 
     def _forget_old_conversations(self) -> None:
+        import shutil
+
         for folder in self._folder.parent.glob("*"):
             if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,7 +1,7 @@
 """Takes secrets out of text before it is stored or sent."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 MASK = "[masked]"
@@ -11,8 +11,9 @@ _NAME = (
     r"|(?:api|access|private|account|secret|signing|encryption)[_-]?key)"
     r"(?i:[_-]?(?:key[_-]?base|key|value))?"
 )
-# How such a name ends. Looking for that first makes masking a bug tracker twice as fast.
-_ASSIGNED = re.compile(r"(?:ss|word|wd|ase|secret|token|key|tials?|value)\\?[\"']? ?[:=]")
+# Every such name holds one of these. The slow patterns only read the lines that assign to one.
+_NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key")
+_ASSIGNED = re.compile(rf"(?:{'|'.join(_NAME_HINTS)})[\w-]{{0,12}}\\?[\"']? ?[:=]")
 # A reference to a secret is worth keeping: $TOKEN, {{ token }}, <password>, ***.
 _NOT_A_PLACEHOLDER = r"(?![$<{%*]|\[masked\])"
 # Code and keywords are no secrets either: os.environ["X"], get_token(), None.
@@ -96,22 +97,36 @@ def mask(text: str) -> str:
             if hint in lowered:
                 text = _compiled(pattern).sub(_cover, text)
                 break
-    if _ASSIGNED.search(lowered):
-        for pattern in _ASSIGNMENTS:
-            text = _compiled(pattern).sub(_cover, text)
+    if _has_name_hint(lowered) and _ASSIGNED.search(lowered):
+        return "\n".join(map(_mask_assignments, text.split("\n")))
     return text
 
 
 def mask_value(value: Any, name: str = "") -> Any:
     """Masks all text in a JSON value, and the values of keys that are named like secrets."""
     if isinstance(value, str):
-        is_secret = name and value and _compiled(rf"{_NAME}$").search(name)
-        return MASK if is_secret else mask(value)
+        return MASK if value and _is_secret_name(name) else mask(value)
     if isinstance(value, dict):
         return {mask(key): mask_value(item, key) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [mask_value(item) for item in value]
     return value
+
+
+def _mask_assignments(line: str) -> str:
+    if _ASSIGNED.search(line.lower()):
+        for pattern in _ASSIGNMENTS:
+            line = _compiled(pattern).sub(_cover, line)
+    return line
+
+
+def _has_name_hint(lowered: str) -> bool:
+    return any(hint in lowered for hint in _NAME_HINTS)
+
+
+@lru_cache(maxsize=256)
+def _is_secret_name(name: str) -> bool:
+    return _has_name_hint(name.lower()) and bool(_compiled(rf"{_NAME}$").search(name))
 
 
 @cache

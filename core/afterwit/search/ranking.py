@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from afterwit.model.records import Stored
-from afterwit.search.calibration import WORDS
 from afterwit.search.filtering import JOINED, Condition, admitted
 from afterwit.search.languages import is_foreign
 from afterwit.search.matches import Match, best_first
 from afterwit.search.meaning import FEW, Meaning, embed_now
-from afterwit.search.reading import Document, Query
+from afterwit.search.pool import Pool
+from afterwit.search.reading import Query
 from afterwit.search.requests import Kind
-from afterwit.search.signals import Comparison, Signals
+from afterwit.search.signals import Signals
 from afterwit.search.word_index import KINDS
 from afterwit.search.word_search import Rarity, WordSearch
 from afterwit.search.words import has_cjk
@@ -61,50 +58,44 @@ class Ranker:
                     encoder.ask(text)
 
     def matches(
-        self,
-        query: Query,
-        kind: Kind,
-        condition: Condition,
-        *,
-        wanted: int = 0,
-        also: Sequence[int] = (),
-        by_meaning: bool = True,
+        self, query: Query, kind: Kind, condition: Condition, *, by_meaning: bool = True
     ) -> list[Match]:
-        """Best first. `also` are rows to score whatever the indexes say."""
+        return self.ranked(self.by_words(query, kind, condition), by_meaning=by_meaning)
+
+    def by_words(self, query: Query, kind: Kind, condition: Condition, wanted: int = 0) -> Pool:
+        """All that needs no model, so that it is done while the model reads the query."""
         rarity = self.words[kind].rarity({*query.counts, *query.lesson_counts})
-        if not rarity.records:
-            return []
         is_story = kind == "failure" and len(query.counts) > _STORY_TERMS
         usual = _LESSONS if kind == "lesson" else _FAILURES_FOR_A_STORY if is_story else _FAILURES
         count = max(wanted, usual)
-        recurrences = self._lessons_preventing(query) if kind == "lesson" else []
-        rows = [*self._by_words(query, kind, rarity, condition, count), *also, *recurrences]
-        if is_story:  # its many words would outvote its title
-            title = dict.fromkeys(query.title_terms, 1)
-            rows += self.words[kind].best(title, rarity, condition, count // 2)
-        rows = admitted(self._store, condition, rows)
+        pool = Pool(self._store, query, kind, condition, rarity, count)
+        if rarity.records:
+            pool.recurrences = self._lessons_preventing(query) if kind == "lesson" else []
+            rows = [*self._by_words(query, kind, rarity, condition, count), *pool.recurrences]
+            if is_story:  # its many words would outvote its title
+                title = dict.fromkeys(query.title_terms, 1)
+                rows += self.words[kind].best(title, rarity, condition, count // 2)
+            pool.add(admitted(self._store, condition, rows))
+        return pool
+
+    def ranked(
+        self, pool: Pool, *, also: Sequence[int] = (), by_meaning: bool = True
+    ) -> list[Match]:
+        """Best first. `also` are rows to score whatever the indexes say."""
+        query, kind = pool.query, pool.kind
+        if also:
+            pool.add(admitted(self._store, pool.condition, list(also)))
 
         def add_meaning(index: VectorIndex) -> tuple[str, dict[int, Signals]]:
-            likeness = self._likeness(index, query, kind, condition, rows, count)
+            rows = list(pool.matches)
+            likeness = self._likeness(index, query, kind, pool.condition, rows, pool.count)
             return index.encoder.model.profile, likeness
 
-        is_read = by_meaning and self._can_read(query, kind)
+        is_read = by_meaning and not pool.has_no_records and self._can_read(query, kind)
         found = self.meaning_for(query, kind).using(add_meaning) if is_read else None
-        profile, likeness = found or (WORDS, {})
-        comparison = Comparison(query, rarity)
-        compare = comparison.with_lesson if kind == "lesson" else comparison.with_failure
-        matches, root = [], query.fingerprints[:1] if kind == "lesson" else []
-        for row, stored in self._store.at_rows({*rows, *likeness}).items():
-            document = _document(_Version(stored))
-            signals = compare(document) | likeness.get(row, {})
-            if row in recurrences:
-                signals["same_error"] = 1
-            has_same_root = row in recurrences or bool(
-                signals["same_error"] and root and root[0] in document.fingerprints
-            )
-            scored_by = profile if row in likeness else WORDS
-            matches.append(Match(stored, document, signals, scored_by, has_same_root))
-        return best_first(matches)
+        if found:
+            pool.add_meaning(*found)
+        return best_first(list(pool.matches.values()))
 
     def _can_read(self, query: Query, kind: Kind) -> bool:
         """To an English model, all Chinese, Japanese or Korean texts look alike."""
@@ -175,16 +166,3 @@ class Ranker:
 
 def _asked(query: Query, kind: Kind) -> tuple[str, ...]:
     return (query.passage,) if kind == "lesson" else (query.report, query.headline)
-
-
-@dataclass(frozen=True)
-class _Version:
-    stored: Stored[Any]
-
-    def __hash__(self) -> int:
-        return hash((self.stored.id, self.stored.revision))
-
-
-@lru_cache(maxsize=2048)
-def _document(version: _Version) -> Document:
-    return Document(version.stored.record)

@@ -139,18 +139,17 @@ def _matches(
     by_kind: dict[str, list[int]] = {kind: [] for kind in kinds}
     for stored in named:
         by_kind.get(stored.kind, []).append(stored.row)
+    pools = {kind: ranker.by_words(query, kind, condition, limit) for kind in kinds}
     matches, stand_ins = [], {}
     if "failure" in kinds:
-        failures = ranker.matches(
-            query, "failure", condition, wanted=limit, also=by_kind["failure"]
-        )
+        failures = ranker.ranked(pools["failure"], also=by_kind["failure"])
         lessons_of = _lessons_of(store, failures) if "lesson" in kinds else {}
         matches = [match for match in failures if match.stored.row not in lessons_of]
         strong = [m for m in failures if m.stored.row in lessons_of and m.relevance >= m.threshold]
         stand_ins = {lessons_of[match.stored.row]: match for match in reversed(strong)}
     if "lesson" in kinds:
         also = [*by_kind["lesson"], *stand_ins]
-        matches += ranker.matches(query, "lesson", condition, wanted=limit, also=also)
+        matches += ranker.ranked(pools["lesson"], also=also)
     for match in matches:
         failure = stand_ins.get(match.stored.row)
         # An imported lesson's failure only repeats it; a recorded one has an account of its own.

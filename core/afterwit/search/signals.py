@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 
 from afterwit.search.reading import Document, Query
@@ -19,13 +20,14 @@ class Comparison:
 
     def __init__(self, query: Query, rarity: Rarity) -> None:
         self.query = query
-        self._rarity = rarity
-        self.weights = {term: rarity.of(term) for term in query.terms}
+        self._rarity_of = cache(rarity.of)
+        self.weights = {term: self._rarity_of(term) for term in query.terms}
         # Those of stack frames and paths; in a long log they are mostly noise.
         beside = query.counts.keys() - self.weights.keys()
         self._beside = beside if len(beside) <= _MOST_FRAME_TERMS else set()
         self._counted = {
-            term: rarity.of(term) * (1 + math.log(count)) for term, count in query.counts.items()
+            term: self._rarity_of(term) * (1 + math.log(count))
+            for term, count in query.counts.items()
         }
 
     def with_lesson(self, lesson: Document) -> Signals:
@@ -65,7 +67,7 @@ class Comparison:
         damping = 1.2 * (0.25 + 0.75 * len(failure.terms) / _TYPICAL_LENGTH)
         bm25 = sum(counted[term] * counts[term] / (counts[term] + damping) for term in shared)
         product = sum(
-            counted[term] * self._rarity.of(term) * (1 + math.log(counts[term])) for term in shared
+            counted[term] * self._rarity_of(term) * (1 + math.log(counts[term])) for term in shared
         )
         lengths = math.hypot(*counted.values()) * failure.length
         title = self.query.title_terms
@@ -101,7 +103,7 @@ class Comparison:
         return float(any(mark in query.fingerprints for mark in document.fingerprints))
 
     def _weight(self, terms: Iterable[str]) -> float:
-        return sum(map(self._rarity.of, terms))
+        return sum(map(self._rarity_of, terms))
 
 
 def _differ(ours: set[str], theirs: set[str]) -> float:

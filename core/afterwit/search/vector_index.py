@@ -14,6 +14,7 @@ import numpy as np
 import sqlite_vec
 
 from afterwit.model.records import kind_of
+from afterwit.search.bit_scan import BitScan
 from afterwit.search.models.encoder import DIMENSIONS, MOST_TOKENS, Encoder, Vectors
 from afterwit.search.passages import views_of
 from afterwit.search.requests import Kind
@@ -39,6 +40,7 @@ _SCHEMA = f"""
 """
 # A report says what it is about early on, and time grows faster than length.
 _TOKENS = {"lesson": MOST_TOKENS, "failure": 128}
+_COPIED_FROM_CHUNKS = 8  # of 1,024 vectors each
 
 
 class Pending(NamedTuple):
@@ -54,6 +56,7 @@ class VectorIndex:
         self.kinds = kinds
         self._store = store
         self._database = Database(path, [_SCHEMA], durable=False, on_connect=_load_extension)
+        self._scans: dict[Kind, tuple[str | None, BitScan | None]] = {}
 
     def close(self) -> None:
         self._database.close()
@@ -133,8 +136,11 @@ class VectorIndex:
             )
             insert = f"INSERT INTO {kind}_bits (rowid, bits) VALUES (?, vec_bit(?))"
             connection.execute(insert, (row, self._bits(views[0])))
+            self._note_change()
 
     def nearest(self, kind: Kind, vector: Vectors, limit: int) -> list[int]:
+        if scan := self._scan(kind):
+            return scan.nearest(self._bits(vector), limit)
         sql = f"SELECT rowid FROM {kind}_bits WHERE bits MATCH vec_bit(?) AND k = ?"
         return [row for (row,) in self._database.query(sql, (self._bits(vector), limit))]
 
@@ -155,6 +161,25 @@ class VectorIndex:
     def scrub(self) -> None:
         self._database.scrub()
 
+    def _scan(self, kind: Kind) -> BitScan | None:
+        """A copy pays from the second query on a large table that nobody changed in between."""
+        with self._database.snapshot():
+            version = self._database.value("SELECT value FROM meta WHERE key = 'version'")
+            seen, scan = self._scans.get(kind, (None, None))
+            if seen != version:
+                scan = None
+            elif scan is None and self._is_large(kind):
+                scan = BitScan.of(self._database, f"{kind}_bits")
+        self._scans[kind] = version, scan
+        return scan
+
+    def _is_large(self, kind: Kind) -> bool:
+        chunks = self._database.value(f"SELECT count(*) FROM {kind}_bits_chunks")
+        return bool(chunks >= _COPIED_FROM_CHUNKS)
+
+    def _note_change(self) -> None:
+        self._database.query("REPLACE INTO meta VALUES ('version', random())")
+
     def _bits(self, vector: Vectors) -> bytes:
         return np.packbits(self.encoder.centred(vector) > 0).tobytes()
 
@@ -169,6 +194,8 @@ class VectorIndex:
         )
         for kind in self.kinds:
             self._database.connection.executemany(f"DELETE FROM {kind}_bits WHERE rowid = ?", had)
+        if had:
+            self._note_change()
 
 
 def _load_extension(connection: apsw.Connection) -> None:

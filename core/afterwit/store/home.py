@@ -1,14 +1,14 @@
 """The folder that holds one store. It is private to its owner."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from afterwit.model.errors import Failed
 
 
-@dataclass(frozen=True, slots=True)
-class Home:
+# No dataclass: importing those is a quarter of the time of a hook with nothing to look up.
+class Home(NamedTuple):
     path: Path
 
     @classmethod

@@ -1,6 +1,5 @@
 """Runs an installed model."""
 
-import os
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -9,12 +8,13 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from afterwit.search.models import head_start
 from afterwit.search.models.catalog import Model, ModelDamaged
+from afterwit.search.models.runtime import Runtime
 from afterwit.search.models.tokenizing import Tokenizer
 
 type Vectors = NDArray[np.float32]
@@ -57,19 +57,25 @@ class Encoder:
     def load(self) -> None:
         with self._reading():
             self._tokenizer.load()
-            self._running()
+        self._running()
 
     def unload(self) -> None:
-        self._tokenizer = Tokenizer(self._folder / "tokenizer.json", self.model.is_byte_level)
-        self._session: Any = None
+        self._tokenizer = Tokenizer(self._folder)
+        self._runtime: Runtime | None = None
 
     def _start(self, query: str) -> Future[Vectors]:
-        return self._asking.submit(lambda: self.encode([query], _QUERY_TOKENS)[0])
+        return self._asking.submit(self._answer, query)
 
-    def _running(self) -> Any:
-        with self._lock:
-            self._session = self._session or _session(self._folder / "model.onnx")
-            return self._session
+    def _answer(self, query: str) -> Vectors:
+        ids = self._ids(query, _QUERY_TOKENS)
+        if early := head_start.pooled(self.model.name, ids):
+            return unit(np.frombuffer(early, np.float32))
+        return unit(self._running().pooled(ids, self.model.pools_first_token))
+
+    def _running(self) -> Runtime:
+        with self._lock, self._reading():
+            self._runtime = self._runtime or Runtime(self._folder)
+            return self._runtime
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -79,31 +85,14 @@ class Encoder:
             raise ModelDamaged(self._folder) from error
 
     def _pooled(self, text: str, most_tokens: int) -> Vectors:
+        return self._running().pooled(self._ids(text, most_tokens), self.model.pools_first_token)
+
+    def _ids(self, text: str, most_tokens: int) -> list[int]:
         with self._reading():
             ids = self._tokenizer.ids(text[: 16 * most_tokens].encode(errors="replace").decode())
-            session = self._running()
-        if len(ids) > most_tokens:
-            ids = [*ids[: most_tokens - 1], ids[-1]]
-        feed = {"ids": np.array([ids], np.int64), "positions": np.arange(len(ids))[None]}
-        states: Vectors = session.run(None, feed)[0][0]
-        pooled: Vectors = states[0] if self.model.pools_first_token else states.mean(axis=0)
-        return pooled
+        return [*ids[: most_tokens - 1], ids[-1]] if len(ids) > most_tokens else ids
 
 
 def unit(vectors: Vectors) -> Vectors:
     scaled: Vectors = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
     return scaled
-
-
-def _session(file: Path) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or the import writes a device id and queues events
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    # The graph is written fused, so optimizing would only slow a cold start.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
