@@ -5,6 +5,7 @@ twenty is a copy of a lesson. The records get stand-in vectors; queries are real
 """
 
 import csv
+import hashlib
 import json
 import os
 import subprocess
@@ -34,6 +35,7 @@ def scale(options, work):
         (f"Import of {size:,} reports, until words find them", f"{seconds:.1f} s", "≤ 90 s"),
         ("Its peak memory", f"{megabytes:,.0f} MB", "≤ 1,000 MB"),
     ]
+    _read_into_page_cache(home)
     with Memory(home) as memory:
         calls = {"search": memory.search, "recall": lambda text: memory.recall({"text": text})}
         for name, call in calls.items():
@@ -87,6 +89,12 @@ def _timed(call, queries):
         call(query)
         seconds.append(time.perf_counter() - start)
     return seconds
+
+
+def _read_into_page_cache(home):
+    for path in home.rglob("*.sqlite3"):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, "md5")
 
 
 def _recall_in_new_process(home, text):

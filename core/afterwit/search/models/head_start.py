@@ -48,7 +48,7 @@ def _serve(questions: int, answering: int) -> NoReturn:
         model, folder = next((m, found) for m in MAIN_CHOICES if (found := locate(m)))
         from afterwit.search.models.runtime import Runtime
 
-        runtime = Runtime(folder)
+        runtime = Runtime(folder, is_one_off=True)
         for line in os.fdopen(questions):
             name, *ids = line.split()
             answer = b""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 class Runtime:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, is_one_off: bool = False) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or the import writes a device id and events
         import onnxruntime
 
@@ -20,6 +20,8 @@ class Runtime:
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         # The graph is written fused, so optimizing would only slow a cold start.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        if is_one_off:  # rearranging the weights takes longer than it saves on a few texts
+            options.add_session_config_entry("session.disable_prepacking", "1")
         self._session = onnxruntime.InferenceSession(
             str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
         )
