@@ -107,7 +107,7 @@ def mask_value(value: Any, name: str = "") -> Any:
     if isinstance(value, str):
         return MASK if value and _is_secret_name(name) else mask(value)
     if isinstance(value, dict):
-        return {mask(key): mask_value(item, key) for key, item in value.items()}
+        return {_masked_name(key): mask_value(item, key) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [mask_value(item) for item in value]
     return value
@@ -122,6 +122,11 @@ def _mask_assignments(line: str) -> str:
 
 def _has_name_hint(lowered: str) -> bool:
     return any(hint in lowered for hint in _NAME_HINTS)
+
+
+@lru_cache(maxsize=256)
+def _masked_name(name: str) -> str:
+    return mask(name)
 
 
 @lru_cache(maxsize=256)
