@@ -1,7 +1,6 @@
 """Reads a store's nodes and edges into a `Graph`."""
 
 from collections.abc import Mapping
-from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -42,7 +41,7 @@ class Snapshot:
         links = _columns(store, {name: name for name in ("source", "type", "target")}, "edges")
         self._nodes, self._now = nodes, store.now()
         self._ids: list[str] = nodes["id"]
-        self._row_of = dict(zip(self._ids, range(len(self._ids)), strict=True))
+        self._row_of = {id_: row for row, id_ in enumerate(self._ids)}
         self._kind = Category.of(nodes["kind"])
         self._edges, self._relation = self._between_known_nodes(links)
         self._anchor = self._anchors()
@@ -97,8 +96,9 @@ class Snapshot:
         )
 
     def _between_known_nodes(self, links: Mapping[str, list[str]]) -> tuple[Rows, Category]:
+        # Loops in Python, as one long call into C would keep the lock from a window's thread.
         source, target = (
-            np.fromiter(map(self._row_of.get, links[end], repeat(-1)), np.intp, len(links[end]))
+            np.array([self._row_of.get(id_, -1) for id_ in links[end]], np.intp)
             for end in ("source", "target")
         )
         relation = Category.of(links["type"])

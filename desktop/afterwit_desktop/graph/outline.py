@@ -16,7 +16,7 @@ from afterwit_desktop.widgets.layout import column, row
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.wording import ago, plural
 
-_MOST_ROWS = 500
+_MOST_ROWS = 200
 _MOST_EVIDENCE = 60
 _CLUSTER = "cluster:"
 LIT = -1
