@@ -11,7 +11,6 @@ from typing import NoReturn
 
 from afterwit.agents.conversation import Conversation
 from afterwit.agents.hook_events import HookEvent, read_event, reply
-from afterwit.search.models import head_start
 from afterwit.store.home import Home, write_private
 
 _MOST_INPUT_BYTES = 32_000_000
@@ -61,11 +60,12 @@ def _context_for(event: HookEvent, home: Home) -> str:
     fixed = conversation.take_watched(event.command) if event.kind == "passed" else []
     if not (event.text or deferred or fixed):
         return ""
-    if event.text:
-        head_start.begin()
-    from afterwit.agents.hook_recall import answer
+    from afterwit.search.models import head_start
 
-    context = answer(event, home, conversation, deferred=deferred, fixed=fixed)
+    with head_start.helping() if event.text else contextlib.nullcontext():
+        from afterwit.agents.hook_recall import answer
+
+        context = answer(event, home, conversation, deferred=deferred, fixed=fixed)
     fault_file(home).unlink(missing_ok=True)
     return context
 

@@ -1,24 +1,24 @@
 """The `afterwit` script."""
 
+import contextlib
 import gc
 import sys
 
 
 def main() -> None:
-    # Imports and bulk work make many objects and few cycles.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000)  # imports and bulk work make many objects and few cycles
     # A hook runs on every prompt and command of an agent, so it skips loading the parser.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from afterwit.agents.hook import main as hook
 
         hook(sys.argv[2:])
         return
-    if sys.argv[1:2] in (["recall"], ["search"]) and {"--jsonl", "--help"}.isdisjoint(sys.argv):
-        from afterwit.search.models import head_start
+    from afterwit.search.models import head_start
 
-        head_start.begin()
-    from afterwit.cli.commands import run
+    asks_once = sys.argv[1:2] in (["recall"], ["search"]) and "--jsonl" not in sys.argv
+    with head_start.helping() if asks_once else contextlib.nullcontext():
+        from afterwit.cli.commands import run
 
-    status = run(sys.argv[1:])
+        status = run(sys.argv[1:])
     gc.freeze()  # or leaving would search every loaded module for cycles
     sys.exit(status)

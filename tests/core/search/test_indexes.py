@@ -150,17 +150,17 @@ def test_a_one_off_recall_scores_as_a_warm_one(ids, memory, cli):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="needs a second core")
-def test_the_head_start_answers_for_its_own_model_only():
-    script = (
-        "from afterwit.search.models import head_start, catalog; head_start.begin();"
-        "name = next(filter(catalog.locate, catalog.MAIN_CHOICES)).name;"
-        "print(*(len(head_start.pooled(n, [5, 6, 7])) for n in (name, 'another', name)))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script]).split() == [
-        b"1536",
-        b"0",
-        b"1536",
-    ]
+def test_the_head_start_answers_for_its_own_model_and_leaves_no_process():
+    script = """if True:
+        import psutil
+        from afterwit.search.models import catalog, head_start
+        name = next(filter(catalog.locate, catalog.MAIN_CHOICES)).name
+        with head_start.helping():
+            print(*(len(head_start.pooled(n, [5, 6, 7])) for n in (name, "another", name)))
+        print(psutil.Process().children(), head_start.pooled(name, [5]))
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.splitlines() == ["1536 0 1536", "[] b''"]
 
 
 def test_a_large_table_is_scanned_in_memory_as_sqlite_vec_would(memory):

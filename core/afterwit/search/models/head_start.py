@@ -6,29 +6,29 @@ since both hold the interpreter's lock. Whatever goes wrong here, the caller loa
 
 import contextlib
 import os
+import signal
 import sys
-from _thread import allocate_lock
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from io import BufferedReader
 from typing import NoReturn
 
 _pipes: list[tuple[int, BufferedReader]] = []
-_one_at_a_time = allocate_lock()
+_one_at_a_time = threading.Lock()
 
 
-def begin() -> None:
-    """Call it before the heavy imports. The helper ends when this process does."""
-    # Elsewhere a fork without an exec is unsafe, and a new interpreter would eat the gain.
-    if sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:
-        return
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the other core
-    with contextlib.suppress(OSError):
-        (questions, asking), (answers, answering) = os.pipe(), os.pipe()
-        if os.fork() == 0:
-            _serve(questions, answering)
-        os.close(questions)
-        os.close(answering)
-        _pipes.append((asking, os.fdopen(answers, "rb")))
+@contextlib.contextmanager
+def helping() -> Iterator[None]:
+    """Enter it before the heavy imports."""
+    helper = _start()
+    try:
+        yield
+    finally:
+        # Not left to end by itself: a container without an init would keep it as a zombie.
+        if helper:
+            with contextlib.suppress(OSError):
+                os.kill(helper, signal.SIGKILL)
+                os.waitpid(helper, 0)
 
 
 def pooled(model_name: str, ids: Sequence[int]) -> bytes:
@@ -38,6 +38,24 @@ def pooled(model_name: str, ids: Sequence[int]) -> bytes:
             os.write(asking, f"{model_name} {' '.join(map(str, ids))}\n".encode())
             return bytes.fromhex(answers.readline().decode())
     return b""
+
+
+def _start() -> int:
+    # Elsewhere a fork without an exec is unsafe, and a new interpreter would eat the gain.
+    if sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:
+        return 0
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the other core
+    try:
+        (questions, asking), (answers, answering) = os.pipe(), os.pipe()
+        helper = os.fork()
+    except OSError:
+        return 0
+    if not helper:
+        _serve(questions, answering)
+    os.close(questions)
+    os.close(answering)
+    _pipes.append((asking, os.fdopen(answers, "rb")))
+    return helper
 
 
 def _serve(questions: int, answering: int) -> NoReturn:
