@@ -15,6 +15,11 @@ from afterwit.model.errors import AfterwitError, Failed, StoreDamaged
 
 _LOCK_WAIT_SECONDS = 120
 _POLL_SECONDS = 0.002
+# A window has a dozen connections, so only the one that is writing gets a large cache.
+_READING_CACHE_KIB = 4_000
+_WRITING_CACHE_KIB = 32_000
+# Bulk writes touch the same index pages in each batch, and a longer WAL copies them less often.
+_WAL_PAGES = 8_000
 
 type Row = tuple[Any, ...]
 
@@ -64,7 +69,8 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[apsw.Connection]:
         """Holds the write lock from the start, so what is read inside stays true. Nests."""
-        with self.explaining(), _transaction(self.connection, "BEGIN IMMEDIATE") as connection:
+        connection = self.connection
+        with self.explaining(), _roomy(connection), _transaction(connection, "BEGIN IMMEDIATE"):
             yield connection
 
     @contextmanager
@@ -104,7 +110,8 @@ class Database:
             self._enable_wal(connection)
             connection.pragma("synchronous", "FULL" if self._durable else "NORMAL")
             connection.pragma("secure_delete", "ON")
-            connection.pragma("cache_size", -32_000)
+            connection.pragma("cache_size", -_READING_CACHE_KIB)
+            connection.pragma("wal_autocheckpoint", _WAL_PAGES)
             connection.pragma("journal_size_limit", 32_000_000)
             if self._on_connect:
                 self._on_connect(connection)
@@ -174,6 +181,18 @@ def _wait_for_lock(seconds: float) -> Callable[[int], bool]:
         return tries * _POLL_SECONDS < seconds
 
     return wait
+
+
+@contextmanager
+def _roomy(connection: apsw.Connection) -> Iterator[None]:
+    if connection.in_transaction:
+        yield
+        return
+    connection.pragma("cache_size", -_WRITING_CACHE_KIB)
+    try:
+        yield
+    finally:
+        connection.pragma("cache_size", -_READING_CACHE_KIB)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from afterwit_desktop.feature import Feature
 from afterwit_desktop.features import load_features
 from afterwit_desktop.links import record_in
 from afterwit_desktop.shell.crashes import CrashReporter, log_file
-from afterwit_desktop.shell.garbage import collect_on_ui_thread
+from afterwit_desktop.shell.garbage import collect_on_ui_thread, share_freed_memory
 from afterwit_desktop.shell.instance import Instance, Request
 from afterwit_desktop.shell.screenshot import wait_until_settled
 from afterwit_desktop.shell.tray import Tray
@@ -90,6 +90,7 @@ def show_request(window: MainWindow, request: Request) -> None:
 
 
 def start_qt() -> Application:
+    share_freed_memory()
     qInstallMessageHandler(_explain_fatal_message)
     application = Application(["afterwit"])
     qInstallMessageHandler(None)

@@ -4,11 +4,22 @@ Left alone, the collector runs on whichever thread allocates, and destroying a Q
 worker thread crashes the process.
 """
 
+import contextlib
+import ctypes
 import gc
+import sys
 
 from PySide6.QtCore import QObject, QTimer
 
 INTERVAL_MS = 200
+_M_ARENA_MAX = -8
+
+
+def share_freed_memory() -> None:
+    """glibc gives each thread a heap of its own, and each heap keeps its largest size."""
+    if sys.platform == "linux":
+        with contextlib.suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
 def collect_on_ui_thread(parent: QObject) -> None:
