@@ -140,8 +140,14 @@ def _only_model(work, profile):
     for model in (*catalog.MAIN_CHOICES, *catalog.MULTILINGUAL_CHOICES):
         link = models / model.folder_name
         if model.profile == profile and not link.exists():
-            link.symlink_to(catalog.locate(install([model], no_progress)))
+            link.symlink_to(catalog.locate(model) or _downloaded(work, model))
     return mock.patch.dict(os.environ, AFTERWIT_MODELS=str(models))
+
+
+def _downloaded(work, model):
+    """Not into the user's cache, where every store would start to use it."""
+    with mock.patch.dict(os.environ, AFTERWIT_MODELS=str(work.absolute() / "downloads")):
+        return catalog.locate(install([model], no_progress))
 
 
 def _questions(folder):
