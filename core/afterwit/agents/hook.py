@@ -62,7 +62,7 @@ def _context_for(event: HookEvent, home: Home) -> str:
         return ""
     from afterwit.search.models import head_start
 
-    with head_start.helping() if event.text else contextlib.nullcontext():
+    with head_start.helping(bool(event.text)):
         from afterwit.agents.hook_recall import answer
 
         context = answer(event, home, conversation, deferred=deferred, fixed=fixed)

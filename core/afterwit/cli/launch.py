@@ -1,6 +1,5 @@
 """The `afterwit` script."""
 
-import contextlib
 import gc
 import sys
 
@@ -16,7 +15,7 @@ def main() -> None:
     from afterwit.search.models import head_start
 
     asks_once = sys.argv[1:2] in (["recall"], ["search"]) and "--jsonl" not in sys.argv
-    with head_start.helping() if asks_once else contextlib.nullcontext():
+    with head_start.helping(asks_once):
         from afterwit.cli.commands import run
 
         status = run(sys.argv[1:])

@@ -97,7 +97,7 @@ def mask(text: str) -> str:
             if hint in lowered:
                 text = _compiled(pattern).sub(_cover, text)
                 break
-    if _has_name_hint(lowered) and _ASSIGNED.search(lowered):
+    if any(hint in lowered for hint in _NAME_HINTS) and _ASSIGNED.search(lowered):
         return "\n".join(map(_mask_assignments, text.split("\n")))
     return text
 
@@ -120,10 +120,6 @@ def _mask_assignments(line: str) -> str:
     return line
 
 
-def _has_name_hint(lowered: str) -> bool:
-    return any(hint in lowered for hint in _NAME_HINTS)
-
-
 @lru_cache(maxsize=256)
 def _masked_name(name: str) -> str:
     return mask(name)
@@ -131,7 +127,7 @@ def _masked_name(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def _is_secret_name(name: str) -> bool:
-    return _has_name_hint(name.lower()) and bool(_compiled(rf"{_NAME}$").search(name))
+    return bool(_compiled(rf"{_NAME}$").search(name))
 
 
 @cache

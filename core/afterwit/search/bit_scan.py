@@ -1,6 +1,6 @@
 """Hamming search over a copy, in memory, of a large sqlite-vec table.
 
-At 100,000 vectors sqlite-vec's own scan took 17 ms and this takes 3, after 10 for the copy.
+At 100,000 vectors sqlite-vec's own scan took 17 ms and this takes 3, after 17 for the copy.
 """
 
 from typing import NamedTuple

@@ -38,7 +38,7 @@ class Pool:
         self._comparison = Comparison(query, rarity)
 
     def add(self, rows: Sequence[int]) -> None:
-        new = [row for row in dict.fromkeys(rows) if row not in self.matches]
+        new = [row for row in rows if row not in self.matches]
         found = self._store.at_rows(new)
         self.matches |= {row: self._compared(found[row]) for row in new if row in found}
 

@@ -71,7 +71,7 @@ class Ranker:
         pool = Pool(self._store, query, kind, condition, rarity, count)
         if rarity.records:
             pool.recurrences = self._lessons_preventing(query) if kind == "lesson" else []
-            rows = [*self._by_words(query, kind, rarity, condition, count), *pool.recurrences]
+            rows = [*self._word_rows(query, kind, rarity, condition, count), *pool.recurrences]
             if is_story:  # its many words would outvote its title
                 title = dict.fromkeys(query.title_terms, 1)
                 rows += self.words[kind].best(title, rarity, condition, count // 2)
@@ -84,7 +84,7 @@ class Ranker:
         """Best first. `also` are rows to score whatever the indexes say."""
         query, kind = pool.query, pool.kind
         if also:
-            pool.add(admitted(self._store, pool.condition, list(also)))
+            pool.add(admitted(self._store, pool.condition, also))
 
         def add_meaning(index: VectorIndex) -> tuple[str, dict[int, Signals]]:
             rows = list(pool.matches)
@@ -102,7 +102,7 @@ class Ranker:
         is_unreadable = has_cjk(query.passage) and is_foreign(query.passage)
         return not is_unreadable or self.meaning_for(query, kind) is self._multilingual
 
-    def _by_words(
+    def _word_rows(
         self, query: Query, kind: Kind, rarity: Rarity, condition: Condition, count: int
     ) -> list[int]:
         words = self.words[kind]

@@ -170,14 +170,17 @@ def _links(store: Store, stored: Stored[Any]) -> list[Link]:
         ends.setdefault((edge.type, is_outbound), []).append(other)
     ends["RELATED", True] = list(getattr(stored.record, "related", ()))
     return [
-        Link(edge, is_outbound, other.id, other.kind, other.record.title, _state(other))
+        Link(
+            edge,
+            is_outbound,
+            other.id,
+            other.kind,
+            other.record.title,
+            getattr(other.record, "state", None),
+        )
         for (edge, is_outbound), ids in ends.items()
         for other in store.get_many(ids[:_MOST_SHOWN]).values()
     ]
-
-
-def _state(stored: Stored[Any]) -> str | None:
-    return stored.record.state if isinstance(stored.record, Lesson) else None
 
 
 def _flat(stored: Stored[Any]) -> dict[str, Any]:

@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import pytest
 
 from afterwit import Cancelled, Failed, Memory
 from afterwit.model.nodes import Failure
-from afterwit.search.models import catalog
+from afterwit.search.models import catalog, head_start
 from afterwit.search.models.encoder import DIMENSIONS, unit
 from afterwit.search.models.tokenizing import Tokenizer
 from tests.support.lessons_to_find import PORT_ERROR, add, change
@@ -149,7 +148,7 @@ def test_a_one_off_recall_scores_as_a_warm_one(ids, memory, cli):
     assert [(each["lesson_id"], each["relevance_score"]) for each in cold["lessons"]] == warm != []
 
 
-@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="needs a second core")
+@pytest.mark.skipif(not head_start.is_possible(), reason="needs Linux and a second core")
 def test_the_head_start_answers_for_its_own_model_and_leaves_no_process():
     script = """if True:
         import psutil

@@ -13,14 +13,14 @@ from collections.abc import Iterator, Sequence
 from io import BufferedReader
 from typing import NoReturn
 
-_pipes: list[tuple[int, BufferedReader]] = []
+_pipes: tuple[int, BufferedReader] | None = None
 _one_at_a_time = threading.Lock()
 
 
 @contextlib.contextmanager
-def helping() -> Iterator[None]:
+def helping(is_wanted: bool = True) -> Iterator[None]:
     """Enter it before the heavy imports."""
-    helper = _start()
+    helper = _start() if is_wanted and is_possible() else 0
     try:
         yield
     finally:
@@ -31,19 +31,23 @@ def helping() -> Iterator[None]:
                 os.waitpid(helper, 0)
 
 
+def is_possible() -> bool:
+    # Elsewhere a fork without an exec is unsafe, and a new interpreter would eat the gain.
+    return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+
+
 def pooled(model_name: str, ids: Sequence[int]) -> bytes:
     """The float32 vector of these tokens. Empty when no helper has that model."""
-    with _one_at_a_time, contextlib.suppress(OSError):
-        for asking, answers in _pipes:
+    if _pipes:
+        asking, answers = _pipes
+        with _one_at_a_time, contextlib.suppress(OSError):
             os.write(asking, f"{model_name} {' '.join(map(str, ids))}\n".encode())
             return bytes.fromhex(answers.readline().decode())
     return b""
 
 
 def _start() -> int:
-    # Elsewhere a fork without an exec is unsafe, and a new interpreter would eat the gain.
-    if sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:
-        return 0
+    global _pipes
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the other core
     try:
         (questions, asking), (answers, answering) = os.pipe(), os.pipe()
@@ -54,7 +58,7 @@ def _start() -> int:
         _serve(questions, answering)
     os.close(questions)
     os.close(answering)
-    _pipes.append((asking, os.fdopen(answers, "rb")))
+    _pipes = asking, os.fdopen(answers, "rb")
     return helper
 
 

@@ -11,7 +11,7 @@ import tokenizers
 
 _WHOLE = "tokenizer.json"
 _MERGES = "merges.msgpack"
-# So many texts get a tokenizer of their own, which takes a tenth of the time of the whole one.
+# So many texts get a tokenizer of their own, which takes an eighth of the time of the whole one.
 _FIRST_TEXTS = 2
 _PLAIN = re.compile(r"[ -~\n]*")
 
