@@ -18,16 +18,16 @@ QUERY = "unique index blocks writes on a busy table"
 SHOWN_LESSON = "starter-unique-index-blocks-writes"
 PICTURES = {
     "first-run": (),
-    "search": ("--search", QUERY),
     "search-dark": ("--search", QUERY, "--theme", "dark"),
     "graph": ("--view", "graph", "--theme", "dark"),
     "review": ("--view", "review"),
+    "library": ("--view", "library"),
     "runs": ("--view", "runs"),
     "insights": ("--view", "insights"),
-    "graph-history": ("--view", "graph"),
+    "graph-story": ("--view", "graph", SHOWN_LESSON),
 }
 # The rest show the starter lessons, which have no history to chart.
-STORES = {"first-run": "empty", "insights": "generated", "graph-history": "generated"}
+STORES = {"first-run": "empty", "insights": "generated", "graph": "showcase"}
 
 
 def main() -> None:
@@ -39,7 +39,8 @@ def main() -> None:
         parser.error(f"there is no picture called {', '.join(sorted(unknown))}")
     options.into.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        _generate(Path(folder, "generated"))
+        _generate("big_store", Path(folder, "generated"), "400")
+        _generate("showcase", Path(folder, "showcase"))
         with Memory(Path(folder, "starter")) as memory:
             memory.name = "You"
             memory.exchange.load_starter()
@@ -51,9 +52,9 @@ def main() -> None:
             print(file)
 
 
-def _generate(home: Path) -> None:
-    """The benchmarks' made-up records."""
-    command = [sys.executable, "-m", "tests.support.big_store", str(home), "400"]
+def _generate(module: str, home: Path, *arguments: str) -> None:
+    """Records with a made-up history."""
+    command = [sys.executable, "-m", f"tests.support.{module}", str(home), *arguments]
     subprocess.run(command, cwd=ROOT, check=True)
 
 

@@ -19,7 +19,7 @@ from afterwit.model.progress import Progress
 if TYPE_CHECKING:
     from afterwit.memory import Memory
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AfterwitError",
     "BadInput",

@@ -17,13 +17,17 @@ from afterwit.store.home import Home
 if TYPE_CHECKING:
     from afterwit.assist.service import Assistant
     from afterwit.exchange.service import Exchange
+    from afterwit.guard.service import Guards
+    from afterwit.harvest.service import Harvester
     from afterwit.insights.service import Insights
     from afterwit.model.qualification import Case
+    from afterwit.recording.capturing import AddAnswer, Capturing, Note
     from afterwit.recording.service import RememberAnswer
     from afterwit.review.confirming import CuePlan
     from afterwit.review.items import Receipt
     from afterwit.review.service import Review
     from afterwit.sandbox.service import Runs
+    from afterwit.search.library import Library
     from afterwit.search.service import (
         IndexStatus,
         RecallAnswer,
@@ -98,6 +102,20 @@ class Memory:
         if folder is not None:
             request = covered(request, secrets_near(Path(folder)).cover_value)
         return Recorder(self._store, self._search).remember(request, agent, folder)
+
+    def add(
+        self, request: Note | Mapping[str, Any], *, folder: Path | str | None = None
+    ) -> AddAnswer:
+        """Records an error as an unsolved failure; with a rule, a proposed lesson too.
+
+        `folder` gives the project and the values to mask, as for `remember`.
+        """
+        from afterwit.model.requests import parse_request
+        from afterwit.recording.capturing import Note
+        from afterwit.sandbox.secret_files import secrets_near
+
+        cover = str if folder is None else secrets_near(Path(folder)).cover
+        return self.capturing.add(parse_request(request, Note), folder, cover)
 
     def search(
         self,
@@ -177,11 +195,16 @@ class Memory:
         lookups = self._store.journal.since(self._store.now() - 3600)
         return next((lookup.text for lookup in reversed(lookups) if not lookup.agent), "")
 
-    def show(self, record_id: str) -> Details:
-        """A record with its evidence and history, by id, version id or source id."""
-        from afterwit.store.details import details_of
+    def show(self, record_id: str, *, for_agent: bool = False) -> Details:
+        """A record with its evidence and history, by id, version id or source id.
 
-        return details_of(self._store, record_id)
+        `for_agent` refuses a teammate's unapproved lesson, and leaves out unreviewed evidence.
+        """
+        from afterwit.store.details import details_of
+        from afterwit.store.steering import as_agents_see
+
+        details = details_of(self._store, record_id)
+        return as_agents_see(self._store, details) if for_agent else details
 
     def undo(self, event: str, *, reason: str = "") -> str:
         """Reverses a change or a decision. Returns the event whose undo redoes it."""
@@ -208,6 +231,19 @@ class Memory:
         return changes_of(self._store, since)
 
     @property
+    def library(self) -> Library:
+        from afterwit.search.library import Library
+
+        return self._part("library", lambda: Library(self._store))
+
+    @property
+    def capturing(self) -> Capturing:
+        """For the window's forms: drafts and screenshots. It is not public."""
+        from afterwit.recording.capturing import Capturing
+
+        return Capturing(self._store, self._search)
+
+    @property
     def review(self) -> Review:
         from afterwit.review.service import Review
 
@@ -218,6 +254,12 @@ class Memory:
         from afterwit.sandbox.service import Runs
 
         return self._part("runs", lambda: Runs(self._store, self._search))
+
+    @property
+    def harvest(self) -> Harvester:
+        from afterwit.harvest.service import Harvester
+
+        return self._part("harvest", lambda: Harvester(self._store))
 
     @property
     def team(self) -> Team:
@@ -243,7 +285,16 @@ class Memory:
     def insights(self) -> Insights:
         from afterwit.insights.service import Insights
 
-        return self._part("insights", lambda: Insights(self._store, self._search))
+        def due() -> list[str]:
+            return [lesson.id for item in self.review.items("stale") for lesson in item.lessons]
+
+        return self._part("insights", lambda: Insights(self._store, self._search, due))
+
+    @property
+    def guards(self) -> Guards:
+        from afterwit.guard.service import Guards
+
+        return self._part("guards", lambda: Guards(self._store, _covered))
 
     @property
     def assistant(self) -> Assistant:
@@ -288,7 +339,9 @@ class Memory:
             "multilingual index": multilingual,
             "cache of proposals": self.review._catalogue,
             "review backlog": self.review._backlog,
+            "problems": self.insights._listing,
             "graph": KeptInsights(self.insights),
+            "library": self.library,
             "shelf of runs": Quoting(lambda _: Shelf(self._home).clear()),
             "assistants' files": Quoting(partial(erase_mentions, self.home)),
             "backups": Quoting(partial(self.backups.erase, self._store)),
@@ -318,6 +371,12 @@ def _open_copy(home: Home) -> Store:
         erase_mentions(home.path, record_ids)
 
     return Store(home, index=WordIndex(), on_purge=erase)
+
+
+def _covered(folder: Path, text: str) -> str:
+    from afterwit.sandbox.secret_files import secrets_near
+
+    return secrets_near(folder).cover(text)
 
 
 def _private_dependents(store: Store, record_id: str) -> list[str]:

@@ -9,11 +9,24 @@ from pathlib import Path
 
 from afterwit import AfterwitError, Failed
 
-VIEWS = ("search", "graph", "review", "runs", "mentor", "insights", "team", "exchange")
+VIEWS = (
+    "search",
+    "library",
+    "inbox",
+    "problems",
+    "graph",
+    "review",
+    "runs",
+    "mentor",
+    "insights",
+    "team",
+    "exchange",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin beside the window
     # Python handles no signal while Qt waits, and every write is a transaction.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:

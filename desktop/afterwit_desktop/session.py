@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 type Undo = str | Callable[[Memory], object]  # an event's id, or work that takes a change back
 type Local = Literal[
-    "clusters", "gemini", "mentor", "name"
+    "clusters", "drafts", "gemini", "inbox", "mentor", "name"
 ]  # kept on this machine, outside the log
 
 WATCH_INTERVAL_MS = 750

@@ -16,6 +16,7 @@ class View(QWidget):
     shows: tuple[Aspect, ...] = ()
     shows_local: tuple[Local, ...] = ()
     is_costly = False  # follows a command's changes when it ends, and so does not slow it down
+    wait_when_shown_ms = 0
     loaded = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -54,7 +55,7 @@ class View(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._awaits_commands = False
-        self._refresh_timer.start(0)
+        self._refresh_timer.start(self.wait_when_shown_ms)
 
     def _take_changes(self, changes: ChangeSet) -> None:
         # A restore replaces files outside the log too, and a purge erases what they quote.

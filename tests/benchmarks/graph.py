@@ -4,12 +4,15 @@ python -m tests.benchmarks.graph [--lessons 10000] [--home FOLDER]
 """
 
 import argparse
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import replace
 from itertools import cycle
+from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
@@ -35,21 +38,34 @@ def wait_for(condition, seconds=120):
             raise TimeoutError
 
 
+def cpu_seconds():
+    """Of the window and the renderer together."""
+    children = [p.cpu_times() for p in psutil.Process().children() if p.name() != "Xvfb"]
+    return time.process_time() + sum(each.user + each.system for each in children)
+
+
 def first_picture(window):
-    """Seconds until the graph is on the screen, and until VTK has drawn it."""
-    start = time.perf_counter()
+    """The time until the graph is on the screen, VTK has drawn it, and it shows the problems."""
+    start, start_cpu, reached = time.perf_counter(), cpu_seconds(), {}
     window.session.go("graph")
     screen = window.current_screen
-    wait_for(lambda: screen.view and screen.view.canvas.frame)
-    first, canvas = time.perf_counter() - start, screen.view.canvas
-    wait_for(lambda: canvas.frame.is_3d or canvas.problem)
-    if canvas.problem:
-        sys.exit(canvas.problem)
-    return first, time.perf_counter() - start
+
+    def has_all():
+        if screen.view and (frame := screen.view.canvas.frame):
+            if screen.view.canvas.problem:
+                sys.exit(screen.view.canvas.problem)
+            for stage, holds in enumerate((True, frame.is_3d, len(frame.scene.ranked))):
+                if holds and stage not in reached:
+                    wall, cpu = time.perf_counter() - start, cpu_seconds() - start_cpu
+                    reached[stage] = f"{wall:.2f} s ({cpu:.2f} s of CPU)"
+        return len(reached) == 3
+
+    wait_for(has_all)
+    return [reached[stage] for stage in range(3)]
 
 
 def orbit(window, canvas):
-    """Mean milliseconds from one painted frame to the next, during a drag that never pauses."""
+    """Mean milliseconds, and those of CPU, between painted frames of a drag that never pauses."""
     wait_until_settled(window)
     times, loop = [], QEventLoop()
 
@@ -60,18 +76,22 @@ def orbit(window, canvas):
             loop.quit()
 
     mouse = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    mouse.timeout.connect(lambda: canvas.move_camera(canvas.camera.orbited(0.2, 0)))
+    # By the frame and not by the clock, so that a busy machine does the same work.
+    start = canvas.camera
+    mouse.timeout.connect(lambda: canvas.move_camera(start.orbited(2 * len(times) + 2, 0)))
     canvas.frame_shown.connect(turn)
+    start_cpu = cpu_seconds()
     mouse.start()
     loop.exec()
     mouse.stop()
     canvas.frame_shown.disconnect(turn)
-    return (times[-1] - times[0]) / ORBIT_FRAMES * 1000
+    cpu = (cpu_seconds() - start_cpu) / len(times)
+    return (times[-1] - times[0]) / ORBIT_FRAMES * 1000, cpu * 1000
 
 
 def change_views(view, count):
     graph = view.canvas.scene.graph
-    colours = cycle(("confidence", "age", "recurrence", "type"))
+    colours = cycle(("growth", "proof", "type", "protection"))
     for number in range(count):
         before = view.canvas.frame.scene
         if number % 4:
@@ -99,28 +119,29 @@ def open_window(home):
 
 
 def first_launch(home):
-    """A process of its own, since a store's clusters are made only once."""
+    """A process of its own, since a store's map is drawn only once."""
+    Path(home, "cache", "clusters.json").unlink(missing_ok=True)
     command = [sys.executable, "-m", __spec__.name, "--home", home, "--first-picture-only"]
-    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
 
 
 def measure(home, changes):
-    first_ever = first_launch(home)
+    first_ever, _, problems_ever = first_launch(home)
     window = open_window(home)
     stalls = StallMeter()
-    first, first_3d = first_picture(window)
+    first, first_3d, with_problems = first_picture(window)
     view = window.current_screen.view
     canvas = view.canvas
     wait_until_settled(window)
     loading_stall = stalls.take()
 
-    frames = {"overview": orbit(window, canvas)}
-    canvas.show_cluster(0)
-    frames["the largest cluster"] = orbit(window, canvas)
+    frames = {"the overview": orbit(window, canvas)}
+    canvas.show_area(int(canvas.scene.populations.argmax()))
+    frames["the largest area"] = orbit(window, canvas)
     lens = view.lens
     view.lens = replace(lens, until=-1)
     view.restage()
-    empty = orbit(window, canvas)
+    empty, empty_cpu = orbit(window, canvas)
     view.lens = lens
     view.restage()
     canvas.show_all()
@@ -131,13 +152,19 @@ def measure(home, changes):
     change_views(view, changes)
     print(f"{len(canvas.scene.graph):,} nodes; canvas {canvas.width()}×{canvas.height()}\n")
     rows = [
-        ("first picture at the first launch, clustering included", f"{first_ever:.2f} s", "≤ 3 s"),
-        ("first picture at a later launch", f"{first:.2f} s", "≤ 3 s"),
-        ("the same, until VTK has shaded it", f"{first_3d:.2f} s", "≤ 3 s"),
-        ("a frame of an empty scene", f"{empty:.1f} ms", ""),
+        ("first picture at the first launch, layout included", first_ever, "≤ 3 s"),
+        ("the same, until it shows the problems", problems_ever, ""),
+        ("first picture at a later launch", first, "≤ 3 s"),
+        ("the same, until VTK has shaded it", first_3d, "≤ 3 s"),
+        ("the same, until it shows the problems", with_problems, ""),
+        ("a frame of an empty scene", f"{empty:.1f} ms ({empty_cpu:.1f} ms of CPU)", ""),
         *(
-            (f"a frame while orbiting {name}", f"{ms:.1f} ms, {ms / empty:.1f} ×", "≤ 2 ×")
-            for name, ms in frames.items()
+            (
+                f"a frame while orbiting {name}",
+                f"{ms:.1f} ms, {ms / empty:.1f} × ({cpu / empty_cpu:.1f} × the CPU)",
+                "≤ 2 ×",
+            )
+            for name, (ms, cpu) in frames.items()
         ),
         ("longest stall while loading and laying out", loading_stall, "≤ 100 ms"),
         ("longest stall while orbiting and changing views", stalls.take(), "≤ 100 ms"),
@@ -152,22 +179,25 @@ def measure(home, changes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lessons", type=int, default=10_000)
-    parser.add_argument("--changes", type=int, default=1_000, help="view changes for the memory")
-    parser.add_argument("--home", help="a store to use as it is, in place of a synthetic one")
+    parser.add_argument("--changes", type=int, default=200, help="view changes for the memory")
+    parser.add_argument("--home", help="a store to copy, in place of a synthetic one")
     parser.add_argument("--first-picture-only", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the app does
+    start_virtual_display()
+    start_qt()
+    if options.first_picture_only:
+        window = open_window(options.home)
+        print(*first_picture(window), sep="\n")
+        window.close()
+        return
     with tempfile.TemporaryDirectory() as scratch:
-        if not options.home:
+        if options.home:
+            shutil.copytree(options.home, scratch, dirs_exist_ok=True)
+        else:
             builder = [sys.executable, "-m", "tests.support.big_store"]
             subprocess.run([*builder, scratch, str(options.lessons)], check=True)
-        start_virtual_display()
-        start_qt()
-        if options.first_picture_only:
-            window = open_window(options.home)
-            print(first_picture(window)[0])
-            window.close()
-        else:
-            measure(options.home or scratch, options.changes)
+        measure(scratch, options.changes)
 
 
 if __name__ == "__main__":

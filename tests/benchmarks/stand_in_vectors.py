@@ -26,7 +26,7 @@ def _fill(index):
         real = index.next_pending(kind, REALLY_EMBEDDED)
         embed_now(index, real)
         originals = cycle(index.views([item.row for item in real]).values())
-        with index._database.transaction() as connection:
+        with index.database.transaction() as connection:
             for item, views in zip(index.next_pending(kind, -1), originals, strict=False):
                 noisy = unit(views.matrix + random.normal(0, NOISE, views.matrix.shape))
                 index.put(item.row, kind, b"", views._replace(matrix=noisy))

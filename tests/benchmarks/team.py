@@ -59,7 +59,7 @@ def grow(crew, count):
     store = crew.lead._store
     for batch in batched(signed_history(store, count), 5000):
         with store.transaction():
-            store._add(batch)
+            store._writer.add(batch)
     return seconds(crew.lead.team.sync)
 
 

@@ -7,9 +7,11 @@ import pytest
 
 from tests.docs import generate
 from tests.support.command_line import SCRIPT
+from tests.support.repositories import commit
 
 PAGES = [generate.ROOT / "README.md", *sorted((generate.ROOT / "docs").rglob("*.md"))]
 COMMANDS = {c.command_path: c for _, section in generate.sections() for c in section}
+AUTHOR = "-c user.name=Test -c user.email=test@localhost"
 
 
 def blocks(page, language):
@@ -58,7 +60,17 @@ def test_examples_use_commands_and_flags_that_exist(page):
 def test_readme_tour_runs(home, tmp_path):
     tour = PAGES[0].read_text().partition("## A five-minute tour")[2].partition("\n## ")[0]
     script = "".join(re.findall(r"^```sh\n(.*?)^```", tour, re.M | re.S))
-    output = run_in_shell(script.replace("source .venv/bin/activate", ""), tmp_path)
+    script = script.replace("source .venv/bin/activate", "")
+    script = script.replace("git commit -m Deploy", f"{{ ! git {AUTHOR} commit -m Deploy 2>&1; }}")
+    project = tmp_path / "your-project"
+    commit(project, "Start", {"tax.py": "RATE = 19\n"})
+    test = "import tax\n\n\ndef test_rate():\n    assert tax.RATE == 20\n"
+    commit(project, "Mend the tax rate", {"tax.py": "RATE = 20\n", "test_tax.py": test})
+
+    output = run_in_shell(script, tmp_path)
+
+    assert all(said in output for said in re.findall(r"^# (.*)", script, re.M))
+    assert re.search(r"holds.*Mend the tax rate", output)
     assert "CONCURRENTLY" in output
     assert '"lessons":[]' in output
     assert "verified" in output
@@ -66,7 +78,8 @@ def test_readme_tour_runs(home, tmp_path):
 
 def test_recording_examples_run(home, tmp_path):
     script = "".join(blocks(generate.page("recording.md"), "sh"))
-    recorded, recalled = run_in_shell(script, tmp_path).splitlines()
+    (tmp_path / "deploy.log").write_text("ERROR: canceling statement due to lock timeout\n")
+    *_, recorded, recalled = run_in_shell(script, tmp_path).splitlines()
     assert '"status":"recorded"' in recorded
     assert "Rotate log files" in recalled
 

@@ -62,7 +62,7 @@ LESSONS = {
         rule="Quote strings in YAML.",
     ),
 }
-PASSING_CHECK = Check(reproduce="echo broken; exit 1", expected_error="broken", fix="true")
+PASSING_CHECK = Check(reproduce="echo broken; exit 1", expected_error="broken", fix="echo ok")
 
 
 def add(memory, name, **changes):

@@ -1,4 +1,4 @@
-"""Which lessons a conversation has seen. It holds ids and hashes, and never a prompt or output.
+"""Which lessons a conversation has seen. It holds ids, places and hashes, and no other text.
 
 Each fact is a file. Creating and deleting one is atomic, so hooks that run at once need no lock.
 """
@@ -19,9 +19,7 @@ class Conversation:
 
     def claim(self, lesson_id: str, attempt_id: str) -> bool:
         """True for the one caller that gets to show this lesson."""
-        if not self._folder.exists():
-            self._forget_old_conversations()
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._make_folder()
         try:
             with self._file("shown", lesson_id).open("x", encoding="utf-8") as file:
                 file.write(attempt_id)
@@ -40,6 +38,14 @@ class Conversation:
 
     def take_deferred(self) -> list[str]:
         return self._take("waiting")
+
+    def defer_note(self, note: str) -> None:
+        """A finding's lesson and place, for an agent that hears of it only after the edit."""
+        self._make_folder()
+        self._file("note", note).write_text(note, "utf-8")
+
+    def take_notes(self) -> list[str]:
+        return self._take("note")
 
     def watch(self, command: str, lesson_id: str) -> None:
         self._file(f"failing-{_digest(command)}", lesson_id).write_text(lesson_id, "utf-8")
@@ -61,6 +67,11 @@ class Conversation:
                 continue  # another hook took it
             taken.append(lesson_id)
         return taken
+
+    def _make_folder(self) -> None:
+        if not self._folder.exists():
+            self._forget_old_conversations()
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _forget_old_conversations(self) -> None:
         import shutil

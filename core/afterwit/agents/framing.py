@@ -22,6 +22,7 @@ _IN_A_HOOK = (
     "lesson_id",
     "title",
     "rule",
+    "past_fix",
     "cause",
     "prevention",
     "applicability",

@@ -1,4 +1,4 @@
-"""`afterwit hook`. Whatever happens, it ends soon, with status 0 and with context or nothing."""
+"""`afterwit hook`. Whatever happens, it ends soon, with status 0 and with a reply or nothing."""
 
 import contextlib
 import json
@@ -23,8 +23,8 @@ def main(arguments: Sequence[str]) -> NoReturn:
         seconds = float(os.environ.get("AFTERWIT_HOOK_SECONDS") or _DEADLINE_SECONDS)
         threading.Timer(seconds, _give_up, (home, f"it took over {seconds:g} seconds")).start()
         event = read_event(_payload(), options.get("--harness", ""), options.get("--event", ""))
-        if event and home.store.exists() and (context := _context_for(event, home)):
-            print(json.dumps(reply(event, context)), flush=True)
+        if event and home.store.exists() and (answer := _answer_to(event, home)):
+            print(json.dumps(answer), flush=True)
     except BaseException as error:
         _give_up(home, str(error) or type(error).__name__)
     os._exit(0)  # all is written, and unloading the model would only keep the agent waiting
@@ -45,9 +45,23 @@ def _payload() -> dict[str, object]:
     return payload
 
 
-def _context_for(event: HookEvent, home: Home) -> str:
+def _answer_to(event: HookEvent, home: Home) -> object:
     # With no id from the agent, its process stands for the conversation.
     conversation = Conversation(home, event.conversation or f"process {os.getppid()}")
+    if event.kind == "edit":
+        from afterwit.agents.hook_guard import answer_to_edit
+
+        return answer_to_edit(event, home, conversation)
+    contexts = [_recalled(event, home, conversation)]
+    if event.takes_context and (notes := conversation.take_notes()):
+        from afterwit.agents.hook_guard import deferred_notes
+
+        contexts.append(deferred_notes(notes, home))
+    context = "\n".join(filter(None, contexts))
+    return context and reply(event, context)
+
+
+def _recalled(event: HookEvent, home: Home, conversation: Conversation) -> str:
     deferred = conversation.take_deferred() if event.takes_context else []
     passed = conversation.take_watched(event.command) if event.kind == "passed" else []
     if not (event.text or deferred or passed):

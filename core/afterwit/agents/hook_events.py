@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 _PROMPT_EVENTS = ("userpromptsubmit", "userpromptsubmitted", "beforesubmitprompt")
 _TOOL_EVENTS = ("posttooluse", "posttoolusefailure")
 _SHELLS = ("bash", "shell", "powershell")
+_EDITS = re.compile(r"(?i)(?:multi)?edit|write|create|str_?replace(?:_editor)?|apply_?patch")
 _MOST_CHARACTERS = 100_000
 _FEWEST_PROMPT_CHARACTERS = 12
 
@@ -33,16 +34,18 @@ _ONLY_SHOWS_TEXT = re.compile(r"\s*(?:cat|grep|rg|sed|head|tail|nl|git (?:diff|l
 class HookEvent(NamedTuple):
     harness: str
     name: str
-    kind: Literal["prompt", "failed", "passed", "other"]
+    kind: Literal["prompt", "failed", "passed", "edit", "other"]
     conversation: str
     folder: str
     text: str = ""
     command: str = ""
+    edit: Mapping[str, Any] | None = None
+    """The arguments of a tool that is about to change files."""
 
     @property
     def takes_context(self) -> bool:
-        """Copilot and Cursor document no way for a prompt hook to add context."""
-        return self.kind != "prompt" or self.harness not in ("copilot", "cursor")
+        """Copilot and Cursor document no way to add context to a prompt, or before a tool."""
+        return self.kind not in ("prompt", "edit") or self.harness not in ("copilot", "cursor")
 
 
 def read_event(payload: Mapping[str, Any], harness: str = "", name: str = "") -> HookEvent | None:
@@ -65,6 +68,9 @@ def read_event(payload: Mapping[str, Any], harness: str = "", name: str = "") ->
         prompt = _text(payload, "prompt").strip()
         is_worth_it = len(prompt.encode(errors="replace")) >= _FEWEST_PROMPT_CHARACTERS
         return event._replace(kind="prompt", text=_shortened(prompt)) if is_worth_it else None
+    if name.lower() == "pretooluse" and _EDITS.fullmatch(_text(payload, "tool_name", "toolName")):
+        arguments = _first(payload, "tool_input", "toolArgs")
+        return event._replace(kind="edit", edit=_object(arguments) or {"patch": arguments})
     if name.lower() not in _TOOL_EVENTS:
         return None
     is_shell = _text(payload, "tool_name", "toolName").lower() in _SHELLS
@@ -77,6 +83,20 @@ def reply(event: HookEvent, context: str) -> dict[str, Any]:
     if event.harness == "copilot":
         return {"additionalContext": context}
     return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}}
+
+
+def refusal(event: HookEvent, reason: str) -> dict[str, Any]:
+    if event.harness == "cursor":
+        stopped = "Afterwit stopped an edit that repeats a known mistake."
+        return {
+            "permission": "deny",
+            "user_message": f"{stopped}\n{reason}",
+            "agent_message": reason,
+        }
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    if event.harness == "copilot":
+        return denial
+    return {"hookSpecificOutput": {"hookEventName": event.name, **denial}}
 
 
 def _with_command(event: HookEvent, payload: Mapping[str, Any]) -> HookEvent:

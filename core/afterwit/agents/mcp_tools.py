@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from afterwit import BadInput, Memory
 from afterwit.agents import framing
+from afterwit.agents.guard_drafting import GuardDraft, draft_guard
 from afterwit.agents.rule_drafting import NextDocument, draft_rule
+from afterwit.agents.rule_merging import NextProposal, merge_rules
 from afterwit.api.agents import asking_project
 from afterwit.api.records import (
     CAUSE_LAYERS,
@@ -148,6 +150,20 @@ _OUTCOME = _object(
     idempotency_key=_text("Else it is derived from the request."),
 )
 
+_GUARD = _object(
+    "bad good",
+    language=_text("Such as python, bash or sql. A regex with one does not see comments."),
+    pattern=_text("ast-grep's: code in which $NAME is one node, and $$$ any number of them."),
+    rule={"type": "object", "description": "An ast-grep rule, in place of a pattern."},
+    constraints={"type": "object", "description": "ast-grep's."},
+    regex=_text("Python's, in place of a pattern. It needs a language or paths."),
+    paths=_texts("Globs, as in .gitignore."),
+    only_if=_text("A regex that the whole file must match."),
+    unless=_text("A regex that the whole file must not match."),
+    bad=_texts("Code with the mistake, all of which it must match."),
+    good=_texts("The corrected code, and right code that looks alike. It must match none."),
+)
+
 
 class _Unlisted(BadInput):
     """A request that breaks the tool's schema is an error, and is not kept as an attempt."""
@@ -202,7 +218,7 @@ def _recall(memory: Memory, request: _Request, agent: str) -> object:
 
 
 def _open(memory: Memory, request: _Request, _agent: str) -> Opened:
-    details = memory.show(parse_request(request, _Named).id)
+    details = memory.show(parse_request(request, _Named).id, for_agent=True)
     stored = details.stored
     if not isinstance(stored.record, Lesson | Failure):
         raise BadInput(f"id: it names a {stored.kind}. Give a lesson's or a failure's.", field="id")
@@ -279,6 +295,34 @@ TOOLS = {
         NextDocument,
         draft_rule,
         longest_text=60_000,
+    ),
+    "draft_failure_guard": Tool(
+        "Draft a guard for a lesson whose mistake shows in code, so that a change which repeats it "
+        "is stopped. It is refused unless it passes its examples. The answer lists its hits in "
+        "this repository: check them with try_only first. A draft does nothing until a person "
+        "accepts it.",
+        _object(
+            "id guard",
+            id=_text("The lesson's id."),
+            guard=_GUARD,
+            try_only={"type": "boolean", "description": "Prove and try it, and keep nothing."},
+        ),
+        GuardDraft,
+        draft_guard,
+    ),
+    "draft_merged_rule": Tool(
+        "Draft one rule for lessons that may share a cause. Call it with nothing to get a "
+        "proposal, then with its id, the cause and a rule; each answer holds the next proposal. If "
+        "their causes differ, give the id alone. A draft is no rule until a person accepts it.",
+        _object(
+            "",
+            id=_text("The proposal's id."),
+            cause=_text("The cause that all of the lessons have."),
+            rule=_text("One or two sentences in the imperative, true of every lesson."),
+        ),
+        NextProposal,
+        merge_rules,
+        longest_text=4_000,
     ),
     "report_memory_outcome": Tool(
         "Report what came of a recall, a recommended repair or a lesson. Report success only for "

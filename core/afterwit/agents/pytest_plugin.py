@@ -64,6 +64,7 @@ class _Lessons:
         answer = self._memory.recall(request, agent="pytest", keep_text=False)
         return "\n".join(
             f"{lesson.title} ({lesson.state}, {lesson.tier})\n"
-            f"  {lesson.rule or lesson.cause}\n  afterwit show {lesson.lesson_id}"
+            f"  {lesson.rule or lesson.past_fix or lesson.cause}\n"
+            f"  afterwit show {lesson.lesson_id}"
             for lesson in answer.lessons
         )

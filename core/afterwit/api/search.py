@@ -1,4 +1,4 @@
-"""The requests and answers of `Memory.search`, `Memory.browse` and `Memory.recall`."""
+"""The types of `Memory.search`, `Memory.browse`, `Memory.library` and `Memory.recall`."""
 
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from afterwit.search.answers import RecalledLesson as RecalledLesson
     from afterwit.search.answers import SearchAnswer as SearchAnswer
     from afterwit.search.answers import SearchHit as SearchHit
+    from afterwit.search.library import LibraryView as LibraryView
+    from afterwit.search.library import Listing as Listing
+    from afterwit.search.library_rows import LibraryRow as LibraryRow
     from afterwit.search.requests import Kind as Kind
     from afterwit.search.requests import RecallRequest as RecallRequest
     from afterwit.search.requests import SearchFilters as SearchFilters
@@ -20,6 +23,8 @@ else:
             "afterwit.search.answers": (
                 "IndexStatus Possibility RecallAnswer RecalledLesson SearchAnswer SearchHit"
             ),
+            "afterwit.search.library": "LibraryView Listing",
+            "afterwit.search.library_rows": "LibraryRow",
             "afterwit.search.requests": "Kind RecallRequest SearchFilters",
         }
     )

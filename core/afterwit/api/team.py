@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from afterwit.team.link import SyncReport as SyncReport
     from afterwit.team.members import ROLES as ROLES
     from afterwit.team.members import Member as Member
+    from afterwit.team.readers import ReaderCode as ReaderCode
     from afterwit.team.server import run_server as run_server
     from afterwit.team.service import Team as Team
     from afterwit.team.service import TeamStatus as TeamStatus
@@ -22,6 +23,7 @@ else:
             "afterwit.team.errors": "ServerOffline ServerRefused",
             "afterwit.team.link": "SyncReport",
             "afterwit.team.members": "ROLES Member",
+            "afterwit.team.readers": "ReaderCode",
             "afterwit.team.server": "run_server",
             "afterwit.team.service": "Team TeamStatus",
             "afterwit.team.sharing": "Outgoing",

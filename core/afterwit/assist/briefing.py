@@ -1,12 +1,15 @@
 """Lessons as Gemini reads them: with the failures and environments behind them."""
 
 from collections.abc import Mapping
+from itertools import islice
+from typing import Any
 
 from afterwit.assist.prompts import quote, shorten
 from afterwit.model.environments import describe_environment
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.store.evidence import assess_lesson
+from afterwit.store.steering import may_steer
 from afterwit.store.store import Store
 
 _LONGEST_FIELD = 600
@@ -33,16 +36,22 @@ def describe_lesson(
     if in_full:
         fields["Its source says"] = lesson.description
     lines = [f"{name}: {shorten(text, _LONGEST_FIELD)}" for name, text in fields.items() if text]
-    for failure in store.targets(stored.id, "PREVENTS")[-_MOST_FAILURES:]:
+    for failure in _latest(store, stored, "PREVENTS"):
         told = failure.record.error or failure.record.description or failure.record.title
         if told != lesson.error or failure.record.environment:
             place = _place(failure.record.environment)
             lines.append(f"The failure behind it{place}: {shorten(told, _LONGEST_ERROR)}")
     for verb, edge in (("Held", "SUPPORTED_BY"), ("Did not hold", "CONTRADICTED_BY")):
-        places = [_place(outcome.record.environment) for outcome in store.targets(stored.id, edge)]
-        lines += [f"{verb}{place}" for place in dict.fromkeys(places[-_MOST_FAILURES:]) if place]
+        places = [_place(outcome.record.environment) for outcome in _latest(store, stored, edge)]
+        lines += [f"{verb}{place}" for place in dict.fromkeys(places) if place]
     standing = f"{lesson.state}, {assessment.tier}, confidence {assessment.confidence:.2f}"
     return f"[{label}] Lesson ({standing})\n{quote('\n'.join(lines))}"
+
+
+def _latest(store: Store, lesson: Stored[Lesson], edge: str) -> list[Stored[Any]]:
+    """Any member can attach evidence to a lesson, an approved one too."""
+    quotable = (one for one in reversed(store.targets(lesson.id, edge)) if may_steer(store, one))
+    return list(islice(quotable, _MOST_FAILURES))[::-1]
 
 
 def _place(environment: Mapping[str, str]) -> str:

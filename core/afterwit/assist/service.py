@@ -10,6 +10,7 @@ from afterwit.assist.drafts import LessonWording
 from afterwit.assist.gemini.gateway import Gateway, GeminiStatus
 from afterwit.assist.gemini.sent import SentLog
 from afterwit.assist.gemini.settings import Gemini
+from afterwit.assist.guard_drafts import DraftedGuard, draft_guard
 from afterwit.assist.mentor.bank import Bank
 from afterwit.assist.mentor.service import Mentor
 from afterwit.assist.rule_drafts import DraftedRule, draft_missing_rules
@@ -18,6 +19,7 @@ from afterwit.assist.solve.change import write_change
 from afterwit.assist.solve.loop import Solve
 from afterwit.assist.solve.plan import SolveRequest, SolveResult, SolveStep, validate_request
 from afterwit.model.errors import Refused
+from afterwit.model.guards import Guard
 from afterwit.model.progress import Progress, no_progress
 from afterwit.sandbox.jobs import OnOutput
 from afterwit.sandbox.service import Runs
@@ -88,6 +90,12 @@ class Assistant:
     ) -> list[DraftedRule]:
         """Stores a draft for each document in the `needs_rule` queue, for a reviewer to judge."""
         return draft_missing_rules(self._store, self._gateway, failure_ids, progress)
+
+    def draft_guard(
+        self, lesson_id: str, start: Guard | None = None, progress: Progress = no_progress
+    ) -> DraftedGuard:
+        """The draft keeps the examples of `start`. It stores nothing: `Guards.add_draft` does."""
+        return draft_guard(self._store, self._gateway, lesson_id, start or Guard(), progress)
 
     def save_draft(self, draft: LessonWording, text: str, *, project: str = "") -> str:
         """Stores a proposed lesson whose evidence is the text, and returns its id."""

@@ -14,11 +14,16 @@ from afterwit.cli import console
 SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Every day": {
         "search": ("search", "recall"),
+        "capture": ("add",),
+        "library": ("list",),
         "records": ("show", "remember"),
-        "runs": ("run", "keep"),
+        "run": ("run", "keep"),
+        "guard": ("guard",),
         "review": ("review",),
+        "talk": ("inbox", "comment"),
     },
     "Get started": {
+        "harvest": ("harvest",),
         "demo": ("demo",),
         "exchange": ("import",),
         "agents": ("install",),
@@ -27,7 +32,9 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Look after lessons": {
         "curation": ("lesson", "undo"),
         "runs": ("verify", "check"),
+        "access": ("allow",),
         "review": ("purge",),
+        "problems": ("problems",),
         "insights": ("digest",),
     },
     "Work as a team": {"team": ("team",), "sync": ("share", "sync", "server")},

@@ -12,6 +12,7 @@ def demo(remove: bool, as_json: bool) -> None:
     """Load the starter lessons.
 
     They are about Python, SQLite, git, the shell and PostgreSQL, and each has a check to run.
+    Those whose mistake shows in code have guards, which an older store gains too.
 
     \b
     Example:
@@ -32,3 +33,4 @@ def demo(remove: bool, as_json: bool) -> None:
         console.say(f"{verb} {count} starter lessons." if count else "They are loaded already.")
         console.say('Try: afterwit search "database is locked"')
         console.say("     afterwit verify starter-unique-index-blocks-writes")
+        console.say("     afterwit guard --all")

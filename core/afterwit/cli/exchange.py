@@ -26,7 +26,7 @@ _SHOWN_SAMPLES = 5
 @click.command("import")
 @click.argument("paths", nargs=-1, metavar="PATH...")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and write nothing.")
-@click.option("--no-wait", is_flag=True, help="End once words find the records, before vectors do.")
+@click.option("--no-wait", is_flag=True, help="End before the records are indexed by meaning.")
 @click.option(
     "--column",
     "columns",
@@ -117,30 +117,64 @@ def offer_rereading(exchange: Exchange) -> None:
 @click.argument("path")
 @click.option(
     "--format",
-    type=click.Choice(["jsonl", "markdown", "csv", "graphml"], case_sensitive=False),
+    type=click.Choice(["jsonl", "markdown", "csv", "graphml", "html"], case_sensitive=False),
     help="By default the suffix of PATH decides, else jsonl.",
 )
 @click.option("--replace", is_flag=True, help="Replace PATH even if it is not an earlier export.")
+@click.option(
+    "--id",
+    "--lesson",
+    "ids",
+    metavar="ID",
+    multiple=True,
+    help="HTML: only this lesson or failure. Repeatable.",
+)
+@click.option("--private", is_flag=True, help="HTML: in a team, include your private records.")
+@click.option("--lessons-only", is_flag=True, help="HTML: leave out failures that have no lesson.")
 @console.json_option
-def export(path: str, format: str | None, replace: bool, as_json: bool) -> None:
-    """Export the store as JSON Lines, Markdown, CSV or GraphML.
+def export(
+    path: str,
+    format: str | None,
+    replace: bool,
+    ids: tuple[str, ...],
+    private: bool,
+    lessons_only: bool,
+    as_json: bool,
+) -> None:
+    """Export the store as JSON Lines, Markdown, CSV, GraphML or a web page.
 
     JSON Lines is lossless, and `import` reads it. Markdown writes a folder that Obsidian opens.
-    Private records are included.
+    HTML is one searchable file for people without the app. Private records are included, except
+    on a team's web page.
 
     \b
     Examples:
       afterwit export everything.jsonl
       afterwit export vault --format markdown
+      afterwit export lessons.html
+      afterwit export one.html --id ID
     """
     with console.progress_bar() as progress:
         exchange = console.open_memory().exchange
-        report = exchange.export(path, format, replace=replace, progress=progress)
+        report = exchange.export(
+            path,
+            format,
+            replace=replace,
+            ids=ids,
+            private=private,
+            lessons_only=lessons_only,
+            progress=progress,
+        )
     if as_json:
         console.print_json(report)
     else:
-        unit = {"jsonl": "event", "csv": "row", "markdown": "note"}.get(report.format, "node")
-        console.say(f"Exported {counted(report.count, unit)} to {report.path}.")
+        units = {"jsonl": "event", "csv": "row", "markdown": "note", "html": "record"}
+        counts = counted(report.count, units.get(report.format, "node"))
+        console.say(f"Exported {counts} to {report.path}.")
+    if report.private:
+        console.note(f"It shows {counted(report.private, 'private record')}.", fg="yellow")
+    if report.withheld:
+        console.note(f"Left out {counted(report.withheld, 'private record')}; --private adds them.")
 
 
 def counted(number: int, noun: str) -> str:

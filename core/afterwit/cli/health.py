@@ -64,7 +64,7 @@ def metrics(days: float | None, as_json: bool) -> None:
             ("Characters out", _spread(recall.output_characters)),
             ("Searches", f"{found.searches:,}"),
             ("Cases reported", f"{found.recording.cases:,}"),
-            ("Cases that did not qualify", _percent(found.recording.not_qualified_rate)),
+            ("Reports that made no lesson", _percent(found.recording.not_qualified_rate)),
             ("Outcomes", _counts(found.outcomes)),
             ("Lessons", _counts(found.lessons)),
             ("Review backlog", _counts(found.review_backlog)),

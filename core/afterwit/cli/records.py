@@ -38,10 +38,20 @@ def show(record_id: str, as_json: bool) -> None:
         for link in links[:_MOST_LINKS]:
             console.say(f"- {link.label}: {' '.join(link.title.split())} (`{link.id}`)")
         console.say("- … and more, which --json lists\n" if len(links) > _MOST_LINKS else "")
+    if details.assignee:
+        console.say(f"Assigned to {details.assignee}.\n")
+    if details.comments:
+        console.say("## Comments\n")
+    for comment in details.comments:
+        is_unshared = comment.is_private and details.stored.scope == "team"
+        notes = ", edited" * comment.is_edited + ", only you see it" * is_unshared
+        console.say(f"{comment.author}, {day(comment.at)}{notes} (`{comment.id}`)\n")
+        console.say("> " + comment.text.replace("\n", "\n> ") + "\n")
     console.say("## History\n")
     for step in details.history:
         reason = f": {step.reason}" if step.reason else ""
-        console.say(f"- {day(step.at)} {step.action}, by {details.names[step.author]}{reason}")
+        action = step.action.replace("_", " ")
+        console.say(f"- {day(step.at)} {action}, by {details.names[step.author]}{reason}")
 
 
 @click.command()
@@ -50,7 +60,7 @@ def show(record_id: str, as_json: bool) -> None:
 def remember(agent: str) -> None:
     """Record a failure and its lesson, from JSON.
 
-    A case that does not qualify is kept as an attempt, and the answer says which question failed.
+    A case that leaves one of the four questions open is kept, and the answer says which.
     Inside a repository the lesson belongs to that project, unless "project" is "*".
 
     \b
@@ -63,7 +73,7 @@ def remember(agent: str) -> None:
 @click.command("store-status")
 @console.json_option
 def store_status(as_json: bool) -> None:
-    """Count what the store holds, and print its digests.
+    """Count what the store holds, and print checksums to compare.
 
     \b
     afterwit store-status --json
@@ -77,8 +87,8 @@ def store_status(as_json: bool) -> None:
             ("Store", status.home),
             ("Lessons", f"{status.lessons:,}"),
             ("Failures", f"{status.failures:,}"),
-            ("Events", f"{status.events:,}"),
-            ("State digest", status.state_digest),
-            ("Team digest", status.team_digest or "not in a team"),
+            ("Changes", f"{status.events:,}"),
+            ("Checksum", status.state_digest),
+            ("Team checksum", status.team_digest or "not in a team"),
         ]
     )

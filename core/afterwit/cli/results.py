@@ -34,9 +34,14 @@ def print_search(answer: SearchAnswer, *, weak: bool) -> None:
 
 def print_recall(answer: RecallAnswer) -> None:
     for lesson in answer.lessons:
+        advice = lesson.rule or lesson.past_fix
         facts = (f"{lesson.state} lesson", lesson.tier, lesson.source_id or lesson.lesson_id)
         _print_match(
-            lesson.relevance_score, lesson.title, lesson.rule, facts, lesson.retrieval_reasons
+            lesson.relevance_score,
+            lesson.title,
+            advice,
+            facts,
+            lesson.retrieval_reasons,
         )
     _print_possible(answer.possible, has_match=bool(answer.lessons))
 

@@ -8,7 +8,7 @@ import click
 
 from afterwit import BadInput
 from afterwit.api.records import Details, Lesson
-from afterwit.api.review import QUEUES, FieldChange, Item, Queue
+from afterwit.api.review import QUEUES, FieldChange, Item, Queue, QueueFilters
 from afterwit.cli import console
 from afterwit.cli.exchange import offer_rereading
 from afterwit.cli.lesson_options import (
@@ -42,8 +42,13 @@ def review() -> None:
 @review.command("list")
 @click.option("--queue", type=click.Choice(QUEUES), help="Only this queue.")
 @click.option("--limit", type=click.IntRange(1, 10**9), help="At most this many items.")
+@click.option("--assignee", default="", metavar="NAME", help="A name, me or nobody.")
+@click.option("--author", default="", metavar="NAME", help="A name, or me.")
+@click.option("--component", default="", help="Only this component's.")
+@click.option("--text", default="", help="Only those with all these words.")
+@click.option("--sent-back", is_flag=True, help="The lessons that wait for their authors instead.")
 @console.json_option
-def list_items(queue: Queue | None, limit: int | None, as_json: bool) -> None:
+def list_items(queue: Queue | None, limit: int | None, as_json: bool, **wanted: Any) -> None:
     """List the open items, the most urgent queue first.
 
     \b
@@ -51,17 +56,24 @@ def list_items(queue: Queue | None, limit: int | None, as_json: bool) -> None:
     """
     memory = console.open_memory()
     with console.progress_bar() as progress:
-        items = memory.review.items(queue, limit, progress)
+        items = memory.review.items(queue, limit, progress, filters=QueueFilters(**wanted))
     if memory.review.is_catching_up:
         console.note("Proposals for the newest lessons wait for `afterwit index build`.")
     if as_json:
         console.print_json({"items": [_as_json(item) for item in items]})
     elif items:
         rows = [
-            (item.id, item.queue + " (deferred)" * item.is_deferred, len(item.lessons), item.title)
+            [item.id, item.queue + " (deferred)" * item.is_deferred, len(item.lessons), item.title]
             for item in items
         ]
-        console.print_table(rows, ("Id", "Queue", "Lessons", "About"))
+        header = ["Id", "Queue", "Lessons", "About"]
+        if any(item.assignee for item in items):
+            header.insert(3, "Assignee")
+            for row, item in zip(rows, items, strict=True):
+                row.insert(3, item.assignee)
+        console.print_table(rows, header)
+    elif any(wanted.values()):
+        console.say("No open item fits those filters.")
     else:
         console.say("That queue is clear." if queue else "Nothing to review.")
     if not as_json:
@@ -84,6 +96,10 @@ def show(item_id: str, as_json: bool) -> None:
         return
     console.say(f"{item.title}\n", bold=True)
     console.say(item.why)
+    if item.assignee:
+        console.say(f"Assigned to {item.assignee}.")
+    if item.pushback and item.pushback.reason:
+        console.say(f"Reason: {item.pushback.reason}")
     if item.report:
         for name in ("query", "note"):
             if text := getattr(item.report.record, name):
@@ -98,10 +114,11 @@ def show(item_id: str, as_json: bool) -> None:
         _print_lesson(memory.show(lesson.id), in_full=item.queue != "generalization")
     if draft := item.draft:
         console.say(f"\nDraft: {draft.title}", bold=True)
+        console.say(f"  {item.draft_source(item.lessons)}.", dim=True)
         _print_fields(draft, ("rule", "cause", "prevention", "verification"))
     console.say()
     others = (c.name if c.name == "defer" else f"decide {c.name}" for c in item.choices[2:])
-    verbs = ["approve", "reject", *others]
+    verbs = ["approve", "reject", *(verb.replace("_", "-") for verb in others)]
     rows = [(verb, choice.label) for verb, choice in zip(verbs, item.choices, strict=True)]
     console.print_table(rows, ("Command", "Does"))
 
@@ -123,8 +140,9 @@ def preview(
         item_id, fields=given_fields(options), members=members or None, queries=queries
     )
     console.say(f"{found.parent.title}\n{found.parent.rule}", bold=True)
+    console.say(f"\n{found.summary}")
     for query in found.queries:
-        console.say(f"\n{query.text}")
+        console.say(f"\n{'Newly matched: ' * query.is_new}{query.text}")
         console.say(f"  Now:   {'; '.join(query.before) or 'nothing'}")
         console.say(f"  After: {'; '.join(query.after) or 'nothing'}")
 
@@ -177,7 +195,7 @@ _decision_command(
 _decision_command(
     "decide",
     "Take any of the choices that `review show` lists.",
-    'narrow report-0b6e41c9d2-7a10fe --version "python <3.12"',
+    'request-changes lesson_3f9a --reason "Say which versions it holds for"',
 ).params.insert(0, click.Argument(["choice"]))
 
 
@@ -186,9 +204,9 @@ _decision_command(
 @click.option("--all", "everything", is_flag=True, help="Every document that has no draft yet.")
 @console.json_option
 def draft_rules(items: tuple[str, ...], everything: bool, as_json: bool) -> None:
-    """Have Gemini draft the rules of documents that need one.
+    """Have Gemini draft the rules of documents that need one, or of generalizations.
 
-    The documents are sent to Gemini. A draft is no rule until you approve its item.
+    The documents or lessons are sent to Gemini. A draft is no rule until you approve its item.
 
     \b
     afterwit review draft --all
@@ -197,14 +215,25 @@ def draft_rules(items: tuple[str, ...], everything: bool, as_json: bool) -> None
         raise click.UsageError("Give either ID..., or --all.")
     memory = console.open_memory()
     chosen = memory.review.undrafted() if everything else list(map(memory.review.item, items))
-    for other in (item for item in chosen if item.queue != "needs_rule"):
+    for other in (item for item in chosen if item.queue not in ("needs_rule", "generalization")):
         raise BadInput(f"“{other.title}” does not wait for a rule.")
     with console.progress_bar() as progress:
-        ids = [item.failures[0].id for item in chosen]
+        ids = [item.failures[0].id for item in chosen if item.queue == "needs_rule"]
         drafts = memory.assistant.draft_missing_rules(ids, progress)
+        merged = []
+        for item in (item for item in chosen if item.queue == "generalization"):
+            found = memory.assistant.draft_rule([one.id for one in item.lessons], progress)
+            memory.review.add_draft(
+                item.id, rule=found.rule, cause=found.cause, drafted_by=found.drafted_by
+            )
+            # The draft gives the item a new id, so that nobody approves it unseen.
+            now = (one for one in memory.review.items(item.queue) if one.lessons == item.lessons)
+            merged.append({"item": next(now, item).id, "rule": found.rule})
     if as_json:
-        console.print_json({"drafts": drafts})
+        console.print_json({"drafts": [*drafts, *merged]})
         return
+    for one in merged:
+        console.say(f"{one['item']}\n  Draft: {one['rule']}")
     for draft in drafts:
         console.say(f"{draft.failure}  {draft.title}", bold=True)
         console.say(
@@ -212,7 +241,7 @@ def draft_rules(items: tuple[str, ...], everything: bool, as_json: bool) -> None
             if draft.why_not
             else f"  Draft: {draft.rule}\n  It rests on: “{draft.quote}”"
         )
-    if any(draft.rule for draft in drafts):
+    if merged or any(draft.rule for draft in drafts):
         console.say("To accept one: afterwit review approve ID", dim=True)
     elif not drafts:
         console.say("No document waits for a draft.")
@@ -231,6 +260,45 @@ def _plain_decision_command(name: str, summary: str) -> None:
 
 _plain_decision_command("reject", "Turn down what items propose. A new lesson is retired.")
 _plain_decision_command("defer", "Move items to the end of their queue for a week.")
+
+
+@review.command()
+@_items_argument
+@click.option("--to", "person", required=True, metavar="NAME", help="A name, me or nobody.")
+@console.json_option
+def assign(items: tuple[str, ...], person: str, as_json: bool) -> None:
+    """Give items, lessons or failures to someone.
+
+    \b
+    afterwit review assign lesson_3f9a --to ada
+    """
+    service = console.open_memory().review
+    print_receipt(service.assign(items, "" if person == "nobody" else person), as_json)
+
+
+@review.command()
+@click.argument("component", required=False)
+@click.option("--to", "person", metavar="NAME", help="A reviewer or lead, me or nobody.")
+@console.json_option
+def owner(component: str | None, person: str | None, as_json: bool) -> None:
+    """Say who gets a component's items, or list the owners.
+
+    \b
+    afterwit review owner PostgreSQL --to ada
+    """
+    if (component is None) != (person is None):
+        raise click.UsageError("Give COMPONENT and --to NAME, or neither for the list.")
+    service = console.open_memory().review
+    if component is not None and person is not None:
+        print_receipt(service.set_owner(component, "" if person == "nobody" else person), as_json)
+        return
+    owners = {name: one.name for name, one in service.owners().items()}
+    if as_json:
+        console.print_json({"owners": owners})
+    elif owners:
+        console.print_table(list(owners.items()), ("Component", "Owner"))
+    else:
+        console.say("No component has an owner.")
 
 
 @review.command()
@@ -349,6 +417,10 @@ def _print_lesson(details: Details, *, in_full: bool) -> None:
     if weighed := details.assessment:
         evidence = f"{weighed.tier}, confidence {weighed.confidence:.0%}. {weighed.explanation}"
         console.say(f"  Evidence: {evidence}")
+    for question in details.unanswered if in_full else ():
+        console.say(f"  Unanswered: {question}")
+    for comment in details.comments if in_full else ():
+        console.say(f"  {comment.author} commented: " + comment.text.replace("\n", "\n    "))
 
 
 def _print_fields(lesson: Lesson, names: Iterable[str]) -> None:
@@ -380,6 +452,7 @@ def _as_json(item: Item) -> dict[str, Any]:
         "deferred": item.is_deferred,
         "may_decide": item.may_decide,
         "raised_by": item.raised_by,
+        "assignee": item.assignee or None,
         "draft": draft and {"title": draft.title, "rule": draft.rule},
         "report": item.report and item.report.record,
         "changes": item.changes,

@@ -1,6 +1,7 @@
 """`search`, `recall`, and the upkeep of their indexes and models."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -24,22 +25,37 @@ def _choice_of(alias: Any) -> click.Choice[str]:
     return click.Choice(get_args(alias.__value__))
 
 
+_FILTERS = (
+    click.option("--kind", "kinds", type=_choice_of(Kind), multiple=True, help="Only this kind."),
+    click.option(
+        "--state",
+        "states",
+        type=_choice_of(LessonState),
+        multiple=True,
+        help="Only lessons in this state; by default proposed and approved.",
+    ),
+    click.option(
+        "--tier", "tiers", type=_choice_of(Tier), multiple=True, help="Only this evidence."
+    ),
+    click.option("--component", default="", help="Only this component."),
+    click.option(
+        "--project", default="", help="Only this repository: a remote, or . for this one."
+    ),
+    click.option("--tag", "tags", multiple=True, help="Only records with this tag."),
+    click.option("--author", default="", help="Only what this person or coding agent recorded."),
+)
+
+
+def filter_options[F: Callable[..., None]](command: F) -> F:
+    for option in reversed(_FILTERS):
+        command = option(command)
+    return command
+
+
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("text", nargs=-1)
 @click.option("--limit", type=click.IntRange(1), default=10, help="Most results; 10 by default.")
-@click.option("--kind", "kinds", type=_choice_of(Kind), multiple=True, help="Only this kind.")
-@click.option(
-    "--state",
-    "states",
-    type=_choice_of(LessonState),
-    multiple=True,
-    help="Only lessons in this state; by default proposed and approved.",
-)
-@click.option("--tier", "tiers", type=_choice_of(Tier), multiple=True, help="Only this evidence.")
-@click.option("--component", default="", help="Only this component.")
-@click.option("--project", default="", help="Only this repository: a remote, or . for this one.")
-@click.option("--tag", "tags", multiple=True, help="Only records with this tag.")
-@click.option("--author", default="", help="Only what this person or coding agent recorded.")
+@filter_options
 @click.option("--weak", is_flag=True, help="Also print the results that are far off.")
 @console.json_option
 @click.option("--jsonl", is_flag=True, help='One {"text": ...} a line in, one answer a line out.')
@@ -116,10 +132,10 @@ def index() -> None:
 
 
 @index.command("build")
-@click.option("--resume", is_flag=True, help="Only embed what has no vector yet.")
+@click.option("--resume", is_flag=True, help="Only add what is not indexed yet.")
 @console.json_option
 def build_index(resume: bool, as_json: bool) -> None:
-    """Make the word and vector indexes again from the log.
+    """Index all records again, by words and by meaning.
 
     It is safe to interrupt, and search keeps working meanwhile.
 
@@ -135,7 +151,7 @@ def build_index(resume: bool, as_json: bool) -> None:
 @index.command("status")
 @console.json_option
 def index_status(as_json: bool) -> None:
-    """Show the models in use, and how many records still lack a vector.
+    """Show the models in use, and how many records are indexed by meaning.
 
     \b
     afterwit index status --json
@@ -152,7 +168,7 @@ def adapters() -> None:
 @click.option("--multilingual", is_flag=True, help="Also the model for queries in other languages.")
 @console.json_option
 def install_model(multilingual: bool, as_json: bool) -> None:
-    """Download a model to your cache, which all stores share, and embed this store.
+    """Download a model to your cache, which all stores share, and index this store.
 
     AFTERWIT_MODELS picks another folder. Nothing else in Afterwit downloads anything.
 

@@ -39,7 +39,9 @@ def share(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Make private records the team's, with their evidence. The next sync sends them.
+    """Make private records the team's, with their evidence. It cannot be undone.
+
+    The next sync sends them.
 
     Example: afterwit share --all --dry-run
     """
@@ -51,7 +53,7 @@ def share(
         _show(preview, in_full=dry_run)
     if not dry_run:
         if preview and not (yes or as_json) and sys.stdin.isatty():
-            click.confirm("Share these with the team?", abort=True)
+            click.confirm("Share these with the team? It cannot be undone.", abort=True)
         with progress_bar() as progress:
             team.share(preview, progress)
         if project:
@@ -89,7 +91,7 @@ def _show(preview: Sequence[Outgoing], *, in_full: bool) -> None:
     is_flag=True,
     help="Write the server's log and graph anew, whatever was done to them.",
 )
-@click.option("--no-wait", is_flag=True, help="End without embedding what arrived.")
+@click.option("--no-wait", is_flag=True, help="End before what arrived is indexed by meaning.")
 @json_option
 def sync(full: bool, no_wait: bool, as_json: bool) -> None:
     """Send your shared changes to the team, and receive theirs.
@@ -119,6 +121,8 @@ def sync(full: bool, no_wait: bool, as_json: bool) -> None:
     status = team.status()
     if status and status.role == "pending":
         console.note(status.message or "You wait for a lead to admit you.")
+    elif status and status.role == "reader" and not as_json:
+        console.note("This store only reads the team's records. What you record here stays here.")
 
 
 def embed_arrivals(memory: Memory) -> None:
@@ -127,7 +131,7 @@ def embed_arrivals(memory: Memory) -> None:
     if pending > _MOST_EMBEDDED_AT_ONCE:
         console.note(
             f"{pending:,} records are found by their words only, until "
-            "`afterwit index build --resume` or the desktop has embedded them."
+            "`afterwit index build --resume` or the desktop has indexed them."
         )
     elif pending:
         with progress_bar() as progress:

@@ -52,14 +52,30 @@ def create(name: str, server: str, certificate: Path | None, own_name: str | Non
 
 
 @team.command()
-def invite() -> None:
-    """Print a code with which people can ask to join for seven days.
+@click.option(
+    "--reader",
+    is_flag=True,
+    help="A code that reads the team's records at once and changes nothing. Leads only.",
+)
+@click.option("--label", default="", help="With --reader: who the code is for, such as CI.")
+def invite(reader: bool, label: str) -> None:
+    """Print a code with which people can ask to join for seven days, or one that only reads.
 
-    Example: afterwit team invite
+    \b
+    Examples:
+      afterwit team invite
+      afterwit team invite --reader --label CI
     """
+    if label and not reader:
+        raise click.UsageError("--label goes with --reader.")
     own = open_memory().team
-    say(own.invite())
+    say(own.invite_reader(label) if reader else own.invite())
     now = _status(own)
+    if reader:
+        console.note(
+            "Whoever has this code reads all shared records, so keep it as a secret. It is shown "
+            f"only now, and works until `afterwit team revoke {own.readers()[-1].id}`."
+        )
     if now.state == "offline":
         console.note(f"{now.message} The invite works after your next sync.", fg="yellow")
     if not now.has_logins:
@@ -76,10 +92,42 @@ def invite() -> None:
 
 
 @team.command()
-@click.argument("code")
+@json_option
+def readers(as_json: bool) -> None:
+    """List the reader codes that work.
+
+    Example: afterwit team readers
+    """
+    found = _synced_if_possible().readers()
+    if as_json:
+        return console.print_json({"readers": found})
+    if not found:
+        return say("There is no reader code. `afterwit team invite --reader` makes one.")
+    rows = [(code.id, code.label, code.made_by, _moment(code.made_at)) for code in found]
+    return console.print_table(rows, ("ID", "Label", "Made by", "When"))
+
+
+@team.command()
+@click.argument("code", metavar="ID")
+def revoke(code: str) -> None:
+    """End a reader code, named by its id, its label or the code itself. Leads only.
+
+    Example: afterwit team revoke CI
+    """
+    notices = open_memory().team.revoke_reader(code)
+    say("Revoked. Its holders keep what they have read.")
+    for notice in notices:
+        say(notice)
+
+
+@team.command()
+@click.argument("code", envvar="AFTERWIT_INVITE")
 @_name_option
-def join(code: str, own_name: str | None) -> None:
-    """Ask to join the team of an invite. With - as the code, read it from standard input.
+@click.option("--no-wait", is_flag=True, help="End before what arrived is indexed by meaning.")
+def join(code: str, own_name: str | None, no_wait: bool) -> None:
+    """Ask to join the team of an invite, or read it with a reader code.
+
+    With - as the code, read it from standard input, and with none from AFTERWIT_INVITE.
 
     Example: afterwit team join afterwit-invite-2-eNqrVipJTcxV…
     """
@@ -87,10 +135,13 @@ def join(code: str, own_name: str | None) -> None:
     own = memory.team
     with progress_bar() as progress:
         own.join(console.read_text() if code == "-" else code, progress=progress)
-    embed_arrivals(memory)
+    if not no_wait:
+        embed_arrivals(memory)
     now = _status(own)
     if now.role == "pending":
         say(f"You asked to join {now.name}. Ask a lead to run: afterwit team admit {now.device}")
+    elif now.role == "reader":
+        say(f"You can read {now.name}. `afterwit sync` brings its later changes.")
     else:
         say(f"You are a {now.role} of {now.name}.")
 
@@ -162,18 +213,29 @@ def remove(member: str, only_device: bool) -> None:
     help="Whether a lesson needs the approval of someone other than its author.",
 )
 @click.option("--gemini/--no-gemini", default=None, help="Whether members may use Gemini.")
+@click.option(
+    "--approved-only/--no-approved-only",
+    default=None,
+    help="Whether a teammate's lesson reaches recall, hooks and guards only once it is approved.",
+)
 @json_option
-def policy(second_approval: bool | None, gemini: bool | None, as_json: bool) -> None:
+def policy(
+    second_approval: bool | None, gemini: bool | None, approved_only: bool | None, as_json: bool
+) -> None:
     """Show the team's rules, or change them as a lead.
 
     Example: afterwit team policy --second-approval --no-gemini
     """
     own = _synced_if_possible()
-    own.set_policy(second_approval=second_approval, gemini=gemini)
+    own.set_policy(second_approval=second_approval, gemini=gemini, approved_only=approved_only)
     rules = _status(own).policy
     if as_json:
         return console.print_json(rules)
-    rows = [("Second approval", rules.second_approval), ("Gemini", rules.gemini)]
+    rows = [
+        ("Approved lessons only", rules.approved_only),
+        ("Second approval", rules.second_approval),
+        ("Gemini", rules.gemini),
+    ]
     return console.print_table([(name, "on" if is_on else "off") for name, is_on in rows])
 
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from afterwit.model.guards import Guard
+
 type DateOrder = Literal["dmy", "mdy"]
 type ColumnRole = Literal[
     "id",
@@ -18,11 +20,13 @@ type ColumnRole = Literal[
     "prevention",
     "verification",
     "cues",
+    "guards",
     "component",
     "project",
     "tags",
     "status",
     "resolution",
+    "priority",
     "created",
     "url",
 ]
@@ -54,6 +58,7 @@ class FoundFailure(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     status: str = ""
     resolution: str = ""
+    priority: str = ""
     cause: str = ""
     rule: str = ""
     prevention: str = ""
@@ -61,6 +66,7 @@ class FoundFailure(Struct, frozen=True, kw_only=True):
     applicability: str = ""
     counterexamples: str = ""
     cues: tuple[str, ...] = ()
+    guards: tuple[Guard, ...] = ()
     cause_layer: str = ""
     failure_mode: str = ""
     # Set when the error itself is the identity, whichever file or test it turns up in.

@@ -15,7 +15,7 @@ FIELD_CHARACTERS = 20_000
 
 _PLACE = {"format": "", "line": 0, "source_id": "", "occurred": None}
 # Stores hold digests from before these fields, so each counts only when it is filled.
-_ADDED_FIELDS = ("cues", "key", "resolution")
+_ADDED_FIELDS = ("cues", "guards", "key", "resolution", "priority")
 
 
 def within_limits(draft: FoundFailure) -> FoundFailure:
@@ -38,6 +38,7 @@ def digest_of(draft: FoundFailure) -> str:
     told = {name: value for name, value in fields.items() if value or name not in _ADDED_FIELDS}
     content = msgspec.json.encode([told, when])
     content = content.replace(b"\\n", b"").replace(b"\\t", b"").translate(None, b" ")
+    content += msgspec.json.encode(draft.guards) if draft.guards else b""  # there a space counts
     return hashlib.sha256(content).hexdigest()[:24]
 
 
@@ -47,7 +48,7 @@ def lesson_id_for(failure_id: str) -> str:
 
 def failure_of(draft: FoundFailure, source: str) -> Failure:
     details = {"Key": draft.key, "Status": draft.status, "Resolution": draft.resolution}
-    details["Link"] = draft.url
+    details |= {"Priority": draft.priority, "Link": draft.url}
     return Failure(
         title=draft.title,
         error=draft.error,
@@ -77,6 +78,7 @@ def lesson_of(draft: FoundFailure, failure_id: str, failure: Failure) -> Lesson:
         applicability=draft.applicability,
         counterexamples=draft.counterexamples,
         cues=fitted_cues(draft.cues),
+        guards=draft.guards,
         component=draft.component,
         cause_layer=draft.cause_layer or "unknown",
         failure_mode=draft.failure_mode or "unknown",

@@ -85,4 +85,8 @@ class ExportReport(Struct, frozen=True):
     path: str
     format: str
     count: int
-    """Events for JSON Lines, rows for CSV, and otherwise nodes."""
+    """Events for JSON Lines, rows for CSV, records for HTML, and otherwise nodes."""
+    private: int = 0
+    """Of a web page's records, those that are not shared."""
+    withheld: int = 0
+    """The private records that a web page left out."""

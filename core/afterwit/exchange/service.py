@@ -1,6 +1,6 @@
 """Bringing a team's knowledge in, and taking it out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -93,15 +93,23 @@ class Exchange:
         format: str | None = None,
         *,
         replace: bool = False,
+        ids: Sequence[str] = (),
+        private: bool = False,
+        lessons_only: bool = False,
         progress: Progress = no_progress,
     ) -> ExportReport:
-        """`format` is jsonl, markdown, csv or graphml; by default the path's suffix, else jsonl.
+        """`format` is jsonl, markdown, csv, graphml or html; by default the suffix, else jsonl.
 
         Without `replace`, the only file that it replaces is an earlier export.
+
+        A web page holds `ids`, or else all lessons in use and the failures that have none. In a
+        team it leaves out private records, unless they are named or `private` is set.
         """
         from afterwit.exchange.exporting import export
+        from afterwit.exchange.writers.site_content import PageChoice
 
-        return export(self._store, _located(path), format, progress, replace=replace)
+        page = PageChoice([ids] if isinstance(ids, str) else ids, private, lessons_only)
+        return export(self._store, _located(path), format, progress, replace=replace, page=page)
 
     def load_starter(self) -> int:
         """Adds the starter lessons, and returns how many were new."""

@@ -13,6 +13,7 @@ from msgspec import Struct
 from afterwit.model.changes import Change, Create, Update, removal
 from afterwit.model.checks import Check
 from afterwit.model.cues import fitted_cues
+from afterwit.model.guards import Guard
 from afterwit.model.nodes import Agent, Attempt, Failure, Lesson, Outcome, Problem, Solution, Task
 from afterwit.model.records import Record, derived_id
 from afterwit.store.store import Store
@@ -71,26 +72,43 @@ def starter_stories() -> list[Story]:
     return stories
 
 
+def starter_guards() -> dict[str, tuple[Guard, ...]]:
+    """By the story's id. A test proves each."""
+    import yaml
+
+    guards: dict[str, object] = {}
+    for path in files("afterwit_resources").joinpath(_FOLDER, "guards").iterdir():
+        guards |= yaml.safe_load(path.read_text("utf-8"))
+    return msgspec.convert(guards, dict[str, tuple[Guard, ...]])
+
+
 def starter_recordings() -> dict[str, Recording]:
     content = files("afterwit_resources").joinpath(_FOLDER, "recordings.json").read_bytes()
     return msgspec.json.decode(content, type=dict[str, Recording])
 
 
 def load_starter(store: Store) -> int:
-    """Returns how many lessons it added, or gave the cues that they lacked."""
+    """Returns how many lessons it added, or gave the cues or guards that they lacked."""
     with store.transaction():
         changes = [_change(store, key, record) for key, record in _records().items()]
         return _lessons_among(store.commit(changes, action="load starter lessons").changed)
 
 
 def _change(store: Store, key: str, record: Record) -> Change:
-    """Cues that someone removed stay removed, and a shared lesson is the team's to edit."""
+    """What someone removed stays removed, and a shared lesson is the team's to edit."""
     known = store.get(key, Lesson) if isinstance(record, Lesson) else None
-    if known and isinstance(record, Lesson) and known.scope == "private":
-        held = {cue for step in store.history(key) for cue in step.after.get("cues", ())}
-        if held.isdisjoint(record.cues):
-            return Update(known, {"cues": fitted_cues([*known.record.cues, *record.cues])})
-    return Create(key, record)
+    if not (known and isinstance(record, Lesson)):
+        return Create(key, record)
+    steps = [step.after for step in store.history(key)]
+    lacking: dict[str, object] = {}
+    held = {cue for step in steps for cue in step.get("cues", ())}
+    if known.scope == "private" and held.isdisjoint(record.cues):
+        lacking["cues"] = fitted_cues([*known.record.cues, *record.cues])
+    if record.guards and not any(step.get("guards") for step in steps):
+        lacking["guards"] = record.guards
+    if known.scope == "team" and store.standing("team").role is None:
+        return Create(key, record)
+    return Update(known, lacking, waits=known.scope == "team") if lacking else Create(key, record)
 
 
 def remove_starter(store: Store) -> int:
@@ -117,14 +135,14 @@ def _lessons_among(record_ids: tuple[str, ...]) -> int:
 
 
 def _records() -> dict[str, Record]:
-    recordings = starter_recordings()
+    recordings, guards = starter_recordings(), starter_guards()
     records: dict[str, Record] = {}
     for story in starter_stories():
-        records |= _chain(story, recordings[story.id])
+        records |= _chain(story, recordings[story.id], guards.get(story.id, ()))
     return records
 
 
-def _chain(story: Story, recording: Recording) -> dict[str, Record]:
+def _chain(story: Story, recording: Recording, guards: tuple[Guard, ...]) -> dict[str, Record]:
     records: dict[str, Record] = {}
 
     def add(record: Record, *keys: str) -> str:
@@ -178,6 +196,7 @@ def _chain(story: Story, recording: Recording) -> dict[str, Record]:
         previous = add(attempt, story.id, status)
     records[lesson_id] = Lesson(
         **{name: getattr(story, name) for name in _SHARED_FIELDS},
+        guards=guards,
         origin="imported",
         source=SOURCE,
         source_id=f"starter-{story.id}",

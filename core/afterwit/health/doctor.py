@@ -94,7 +94,7 @@ def _indexes(memory: Memory) -> Iterator[_Result]:
             return
     status = memory.index_status()
     if status.pending:
-        detail = f"{status.pending:,} of {status.records:,} records have no vector yet."
+        detail = f"{status.pending:,} of {status.records:,} records are not indexed by meaning yet."
         yield _Result("warning", detail, _REINDEX)
     else:
         yield _Result("ok", f"{status.records:,} records are indexed.")
@@ -119,7 +119,7 @@ def _model(memory: Memory) -> Iterator[_Result]:
         problem = _split("fault", status.problem)
         yield problem._replace(fix=problem.fix or install)
     elif not status.model:
-        yield _Result("warning", "No embedding model, so only words are matched.", install)
+        yield _Result("warning", "No model is installed, so only words are matched.", install)
     else:
         yield _Result("ok", " and ".join(filter(None, (status.model, status.multilingual_model))))
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterwit.insights.graph import Category, Rows
+from afterwit.model.areas import AreaName
 from afterwit.model.kinds import NODE_KINDS
 from afterwit.store.change_sets import changes_of
 from afterwit.store.log import EACH, listed
@@ -35,13 +36,14 @@ _EDGES = {name: name for name in ("source", "type", "target")}
 class Columns:
     """One row a node, in the order of arrival. A change replaces arrays, and never edits one."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, *, with_evidence: bool = True) -> None:
+        """Without evidence there are only lessons and failures, which are far sooner read."""
+        self._store, self._with_evidence = store, with_evidence
         self._cursor = self._version = ""
         self._clear()
 
     def catch_up(self) -> str:
-        """Returns a version, which differs whenever a node, an edge or a member's name may."""
+        """Returns a version, which differs whenever a node, an edge or a name may."""
         with self._store.database.snapshot():
             changes = changes_of(self._store, self._cursor)
             self._cursor = ""  # after a failure, start afresh
@@ -51,7 +53,7 @@ class Columns:
             elif ids := [id_ for kind in NODE_KINDS for id_ in changes.of(kind)]:
                 self._read(ids)
         self._cursor = changes.cursor
-        if changes.touches("team") or not changes.changed.keys().isdisjoint(NODE_KINDS):
+        if changes.touches("team") or changes.changed.keys() & {*NODE_KINDS, AreaName.kind}:
             self._version = changes.cursor
         return self._version
 
@@ -67,7 +69,10 @@ class Columns:
         """These records and every edge at them, in place of what was known. None is all."""
         # The plus sign keeps SQLite off the index by kind.
         nodes, edges = f"records WHERE +kind IN {NODE_KINDS}", "edges"
-        if ids is not None:
+        if not self._with_evidence:
+            nodes = "records WHERE kind IN ('lesson', 'failure')"
+            edges += " WHERE type IN ('PREVENTS', 'GENERALIZES')"
+        elif ids is not None:
             each = EACH.replace("?", "?1")
             nodes += f" AND id IN {each}"
             edges += f" WHERE source IN {each} OR target IN {each}"

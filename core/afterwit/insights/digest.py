@@ -22,11 +22,16 @@ def digest(overview: Overview, backlog: Sequence[Finding]) -> str:
         Finding(title=trend.title, value=0, detail=counted(sum(trend.counts), "failure"))
         for trend in overview.trends
     ]
+    worst = {one.problem for one in overview.worst}
+    others = [one for one in overview.recurring if one.problem not in worst]
     sections = [
-        _section("Recurring, with no lesson", overview.recurring),
+        "\n".join(f"{n}. {for_chat(one.text)}" for n, one in enumerate(overview.headlines, 1)),
+        _section("The worst open problems", overview.worst),
+        _section("Others that recur, with no lesson", others),
         _section("Came back after their lesson", overview.came_back),
         _section("New lessons", overview.new_lessons),
         _section("Lessons that helped most", overview.helped),
+        _section("Caught by guards so far", overview.caught),
         _section("Searches that found nothing", overview.unanswered),
         _section("Failures by component", busiest),
         _section("Review backlog", backlog, tally=True),

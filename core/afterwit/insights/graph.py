@@ -40,7 +40,7 @@ class Graph(Struct, frozen=True, eq=False):
 
     A node's *anchor* is the lesson that it is evidence for or, without one, the failure or task
     that it belongs to. Lessons, agents and failures with no lesson are their own anchors. Evidence
-    has its anchor's state, tier, confidence, cluster and seat.
+    has its anchor's state, tier, confidence, cluster and place.
     """
 
     ids: list[str]
@@ -68,9 +68,12 @@ class Graph(Struct, frozen=True, eq=False):
     """Each edge's type, such as `PREVENTS`."""
     anchor: Rows
     cluster: Rows
-    seat: Rows
-    """An anchor's place in its cluster. It never changes as other records arrive."""
+    """The node's area. Everyone who has the same records and model has the same areas."""
     cluster_names: tuple[str, ...]
+    place: Floats
+    """A point in space, near those that are near in meaning. It stays as other records arrive."""
+    is_provisional: bool = False
+    """Some records were placed by their titles alone, because they have no vectors."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -18,6 +18,19 @@ class Finding(Struct, frozen=True, kw_only=True):
     """The text of a search that found nothing."""
     queue: str = ""
     """The review queue that it counts."""
+    problem: str = ""
+    """The id of the problem that it is about."""
+    view: str = ""
+    """The list of problems that it counts: a key of `PROBLEM_VIEWS`."""
+
+
+class Headline(Struct, frozen=True):
+    """A finding as a sentence, and what to do about it."""
+
+    text: str
+    action: str
+    finding: Finding
+    writes_lesson: bool = False
 
 
 class Trend(Struct, frozen=True, kw_only=True):
@@ -39,13 +52,19 @@ class Overview(Struct, frozen=True, kw_only=True):
     """In the period of the same length before this one; None for all time."""
     new_lessons: tuple[Finding, ...]
     recurring: tuple[Finding, ...]
-    """Groups of failures with no lesson; the value is their cost."""
+    """Problems with no lesson, by how often each struck."""
     came_back: tuple[Finding, ...]
     unanswered: tuple[Finding, ...]
     helped: tuple[Finding, ...]
     health: tuple[Finding, ...]
     step_times: tuple[float, ...]
     trends: tuple[Trend, ...]
+    worst: tuple[Finding, ...] = ()
+    """The first five open problems that struck in the period; the value is the cost."""
+    caught: tuple[Finding, ...] = ()
+    """By guards on this machine, in all time."""
+    headlines: tuple[Headline, ...] = ()
+    """At most three, the most urgent first."""
 
 
 class Waiting(Protocol):
@@ -71,9 +90,9 @@ def times(count: int) -> str:
 
 def age(seconds: float) -> str:
     days = int(seconds // DAY)
-    if days >= 720:
-        return counted(round(days / 365), "year")
-    if days >= 60:
+    if days >= 365:
+        return counted(days // 365, "year")
+    if days >= 30:
         return counted(days // 30, "month")
     return counted(days, "day") if days > 0 else "under a day"
 

@@ -1,19 +1,22 @@
 """The graph, the insights and the digest of one store."""
 
 import threading
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
+from msgspec.structs import replace
 
-from afterwit.insights import repeats, trends, upkeep, usage
+from afterwit.insights import recurrence, trends, upkeep, usage
+from afterwit.insights.atlas.atlas import Atlas
 from afterwit.insights.columns import Columns
 from afterwit.insights.digest import digest
-from afterwit.insights.fingerprints import Fingerprints
 from afterwit.insights.graph import Graph
+from afterwit.insights.headlines import headlines
+from afterwit.insights.problems.listing import Listing
+from afterwit.insights.problems.problem import Problem
+from afterwit.insights.problems.triaging import Triaging
 from afterwit.insights.ratings import Ratings
 from afterwit.insights.report import DAY, Finding, Overview, Waiting
-from afterwit.insights.seating import update_seating
 from afterwit.insights.snapshot import Snapshot
 from afterwit.model.errors import BadInput
 from afterwit.model.progress import Progress, no_progress
@@ -23,59 +26,98 @@ from afterwit.store.store import Store
 
 MOST_DAYS = 3_650
 
-_SECONDS_LOST = """
-SELECT failed.target, sum(max(outcome.body ->> 'duration', 0)) FROM records AS failure
-CROSS JOIN edges AS failed ON failed.target = failure.id AND failed.type = 'FAILED_WITH'
-CROSS JOIN edges AS result ON result.source = failed.source AND result.type = 'RESULTED_IN'
-CROSS JOIN records AS outcome ON outcome.id = result.target
-WHERE failure.kind = 'failure' AND outcome.body ->> 'duration' GROUP BY failed.target
-"""
-# Failures that were given their lesson later. Others of their group share it.
-_PROMOTED = """
-SELECT failure.id FROM records AS lesson
-CROSS JOIN edges ON edges.source = lesson.id AND edges.type = 'PREVENTS'
-CROSS JOIN records AS failure ON failure.id = edges.target
-WHERE lesson.kind = 'lesson' AND failure.created_at < lesson.created_at
-"""
+PERIODS = (7, 30, 90, 365)
+_ENOUGH_FAILURES = 10
 
 
 class Insights:
-    def __init__(self, store: Store, search: Search) -> None:
+    def __init__(self, store: Store, search: Search, due: Callable[[], Iterable[str]]) -> None:
+        """`due` gives the lessons in the Stale queue."""
+        self._due = due
+        self._listing = Listing(store, search)
+        self.triage = Triaging(store, self._listing)
         self._store = store
         self._search = search
         self._columns = Columns(store)
         self._ratings = Ratings(store)
-        self._fingerprints = Fingerprints(store)
-        self._seating_file = store.home.cache / "clusters.json"
+        self._atlas = Atlas(store, search)
         self._lock = threading.RLock()
         self._version: object = None
         self._graph: Graph | None = None
         self._is_rated = False
-        self._grouped: tuple[Graph, Graph] | None = None
 
-    def graph(self, *, rated: bool = True, grouped: bool = False) -> Graph:
-        """Every node and edge, in named clusters. The same object until one of them changes.
+    def close(self) -> None:
+        self._listing.close()
+
+    def graph(self, *, rated: bool = True) -> Graph:
+        """Every node and edge, in named areas. The same object until one of them changes.
 
         Without `rated` it comes sooner, and may lack the lessons' tiers and confidences.
-        With `grouped`, the latest of several failures with one error has the recurrence of all.
         """
         with self._lock:
             version = (self._columns.catch_up(), self._store.own_name, self._store.now() // DAY)
-            if self._graph is None or version != self._version:
-                self._graph = self._read_graph(regroup=False)
+            if self._graph is None or version != self._version or self._atlas.is_outdated():
+                self._graph = self._atlas.mapped(Snapshot(self._store, self._columns).graph())
                 self._version, self._is_rated = version, False
             if rated and not self._is_rated:
                 self._graph, self._is_rated = self._ratings.rate(self._graph), True
-            return self._with_groups(self._graph) if grouped else self._graph
+            return self._graph
+
+    def sketch(self) -> Graph:
+        """The graph, for a first picture: until it has been read, only its lessons and failures."""
+        with self._lock:
+            if self._graph is not None:
+                return self.graph(rated=False)
+            columns = Columns(self._store, with_evidence=False)
+            columns.catch_up()
+            return self._atlas.mapped(Snapshot(self._store, columns).graph())
+
+    def problems(
+        self, progress: Progress = no_progress, *, wait: bool = False
+    ) -> tuple[Problem, ...]:
+        """Every problem, the worst open one first. The same object until one of them changes.
+
+        With `wait`, failures that have no vector yet are embedded first, however many they are.
+        """
+        found = self._listing.all(progress)
+        if wait and self._listing.awaiting() and self._search.model_name:
+            self._search.build_index(progress)
+            return self._listing.all(progress)
+        return found
+
+    def grouping_notice(self) -> str:
+        """Why teammates may see fewer, larger problems than were last listed here. Often empty."""
+        if (count := self._listing.awaiting()) < 2:
+            return ""
+        if self._search.model_name:
+            return f"{count:,} reports are grouped by their wording alone, until they are indexed."
+        return "Grouped by wording only. Run `afterwit adapters install` to group by meaning too."
+
+    def period(self) -> int | None:
+        """The shortest of `PERIODS` that has ten failures, or all of them. Else None: all time.
+
+        Those of open problems decide, so that newly loaded lessons do not hide an older backlog.
+        """
+        graph = self.graph(rated=False)
+        rows = graph.rows(key for one in self.problems() if one.is_open for key in one.failures)
+        times = graph.created[rows if len(rows) else graph.kind.among("failure")]
+        ages = np.sort(self._store.now() - times)
+        needed = ages[:_ENOUGH_FAILURES].max(initial=0)
+        return next((days for days in PERIODS if needed <= days * DAY), None)
 
     def regroup(self) -> None:
-        """Forgets where records sit, and clusters all of them afresh."""
+        """Forgets where records lie, so that the next graph is drawn afresh."""
         with self._lock:
-            self._columns.catch_up()
-            self._graph, self._is_rated = self._read_graph(regroup=True), False
+            self._atlas.forget_places()
+            self._graph = None
 
-    def overview(self, days: int | None = None) -> Overview:
-        """The insights of the last `days`, or of all time."""
+    def rename_area(self, record: str, name: str) -> str:
+        """Names the area that `record` is in; "" takes a name back. Returns what `undo` takes."""
+        with self._lock:
+            return self._atlas.rename(self.graph(rated=False), record, name)
+
+    def overview(self, days: int | None = None, *, with_health: bool = True) -> Overview:
+        """The insights of the last `days`, or of all time. `health` waits for the review queues."""
         if days is not None and not 1 <= days <= MOST_DAYS:
             raise BadInput(f"days: {days} is not from 1 to {MOST_DAYS:,}. Choose another period.")
         store, graph, now = self._store, self.graph(), self._store.now()
@@ -87,10 +129,8 @@ class Insights:
         since = start or float(graph.created[failures].min(initial=now))
         step_times = trends.step_times(since, now)
         lookups = store.journal.since(start)
-        fingerprints = self._fingerprints_in(graph)
-        seconds_lost = {row[0]: row[1] for row in store.database.query(_SECONDS_LOST)}
         returns = usage.reported_returns(store, start)
-        return Overview(
+        overview = Overview(
             since=since,
             until=now,
             failures=tuple(graph.ids[row] for row in failures.tolist()),
@@ -101,43 +141,40 @@ class Insights:
                 )
                 for row in np.flatnonzero(is_lesson & in_period)[::-1].tolist()
             ),
-            recurring=repeats.recurring(graph, fingerprints, seconds_lost, start, now),
-            came_back=repeats.came_back(graph, fingerprints, returns, start, now),
+            worst=recurrence.worst(self._listing, start, now),
+            recurring=recurrence.recurring(self._listing, start, now),
+            came_back=recurrence.came_back(self._listing, graph, returns, start, now),
             unanswered=usage.unanswered(lookups, now),
             helped=usage.helped(store, graph, lookups, start),
-            health=upkeep.health(graph, now),
+            caught=usage.caught(store, graph),
+            health=self.health() if with_health else (),
             step_times=step_times,
             trends=trends.trends(graph, failures, step_times),
         )
+        return replace(overview, headlines=headlines(overview, self.problems(), graph))
+
+    def health(self) -> tuple[Finding, ...]:
+        """Each lesson that is in use or stale, in one group."""
+        return upkeep.health(self.graph(), self._due())
 
     def backlog(self, items: Iterable[Waiting]) -> tuple[Finding, ...]:
         """The size and age of each review queue, given `Memory.review.items()`."""
         return upkeep.backlog(items, self._store.now())
 
-    def digest(self, days: int = 7, *, backlog: Iterable[Waiting] = ()) -> str:
-        """The overview of the last `days` as Markdown, with the review items in `backlog`."""
-        return digest(self.overview(days), self.backlog(backlog))
+    def digest_days(self) -> int | None:
+        """A week, unless nothing was recorded in it."""
+        graph = self.graph(rated=False)
+        latest = graph.created[graph.kind.among("failure", "lesson")].max(initial=0)
+        return 7 if latest >= self._store.now() - 7 * DAY else self.period()
 
-    def _fingerprints_in(self, graph: Graph) -> dict[str, str]:
-        bare = np.flatnonzero(repeats.without_lesson(graph)).tolist()
-        promoted = [id_ for (id_,) in self._store.database.query(_PROMOTED)]
-        with self._lock:
-            return self._fingerprints.of([graph.ids[row] for row in bare] + promoted)
-
-    def _with_groups(self, graph: Graph) -> Graph:
-        if self._grouped is None or self._grouped[0] is not graph:
-            self._grouped = graph, repeats.with_groups_counted(graph, self._fingerprints_in(graph))
-        return self._grouped[1]
-
-    def _read_graph(self, *, regroup: bool) -> Graph:
-        snapshot = Snapshot(self._store, self._columns)
-        members = snapshot.members()
-        seating = update_seating(self._seating_file, members, self._search.vectors, afresh=regroup)
-        return snapshot.seated(seating, members)
+    def digest(self, days: int | None = None, *, backlog: Iterable[Waiting] = ()) -> str:
+        """The last `days`, or else `digest_days`, as Markdown, with the items in `backlog`."""
+        overview = self.overview(self.digest_days() if days is None else days)
+        return digest(overview, self.backlog(backlog))
 
 
 class KeptInsights(Derived):
-    """What `Insights` keeps between calls. The seats stay through a purge: they are only ids."""
+    """What `Insights` keeps between calls. The places stay through a purge: they hold no text."""
 
     def __init__(self, insights: Insights) -> None:
         self._of = insights
@@ -146,13 +183,13 @@ class KeptInsights(Derived):
         self._of.graph()
 
     def reset(self) -> None:
-        with self._of._lock, suppress(OSError):
-            self.erase(())
-            self._of._seating_file.unlink()
+        self.erase(())
+        self._of.regroup()
 
     def erase(self, record_ids: Collection[str]) -> None:
         insights, store = self._of, self._of._store
         with insights._lock:
-            insights._graph = insights._grouped = None
+            insights._graph = None
+            insights._atlas.forget_names()
             insights._columns = Columns(store)
-            insights._ratings, insights._fingerprints = Ratings(store), Fingerprints(store)
+            insights._ratings = Ratings(store)

@@ -1,10 +1,7 @@
 """Works out a `Graph` from a store's nodes and edges."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from afterwit.insights.clusters import AGENTS, Member, Seating, name_clusters
 from afterwit.insights.columns import Columns
 from afterwit.insights.graph import Category, Floats, Graph, Mask, Rows
 from afterwit.store.store import Store
@@ -16,7 +13,7 @@ _MOST_OCCURRENCES = 10**9
 
 
 class Snapshot:
-    """The nodes and edges at one moment, before they are given seats in clusters."""
+    """The nodes and edges at one moment."""
 
     def __init__(self, store: Store, columns: Columns) -> None:
         self._now, self._numbers, self._categories = (
@@ -34,23 +31,9 @@ class Snapshot:
         self._person = people.take(authors.codes)
         self._component = self._inherited(self._categories["component"])
 
-    def members(self) -> dict[str, Member]:
-        """The anchors, by id."""
-        rows = np.flatnonzero(self._anchor == np.arange(len(self._ids))).tolist()
-        component, is_agent = self._categories["component"], self._kind.among("agent")
-        return {
-            self._ids[row]: Member(self._titles[row], AGENTS if is_agent[row] else component[row])
-            for row in rows
-        }
-
-    def seated(self, seating: Seating, members: Mapping[str, Member]) -> Graph:
-        """The graph, with its lessons not rated yet."""
+    def graph(self) -> Graph:
+        """With its lessons not rated yet, and nothing placed."""
         count, anchor = len(self._ids), self._anchor
-        cluster, seat = np.zeros(count, dtype=np.intp), np.zeros(count, dtype=np.intp)
-        for number, ids in enumerate(seating):
-            seats = [place for place, id_ in enumerate(ids) if id_ in members]
-            rows = [self._row_of[ids[place]] for place in seats]
-            cluster[rows], seat[rows] = number, seats
         created, (attempts, failures) = self._times(), self._failed_attempts()
         last_seen = created.copy()
         np.maximum.at(last_seen, failures, created[attempts])
@@ -72,9 +55,9 @@ class Snapshot:
             edges=self._edges,
             relation=self._relation,
             anchor=anchor,
-            cluster=cluster[anchor],
-            seat=seat[anchor],
-            cluster_names=name_clusters(seating, members),
+            cluster=np.zeros(count, dtype=np.intp),
+            cluster_names=(),
+            place=np.zeros((count, 3)),
         )
 
     def _anchors(self) -> Rows:

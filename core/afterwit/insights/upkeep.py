@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from afterwit.insights.graph import Graph
-from afterwit.insights.report import DAY, Finding, Waiting, age, ranked
+from afterwit.insights.report import Finding, Waiting, age, ranked
 from afterwit.model.nodes import RECALLED_STATES
 
 _QUEUE_TITLES = {
@@ -16,18 +16,20 @@ _QUEUE_TITLES = {
     "duplicate": "Duplicates",
     "generalization": "Generalizations",
     "new": "New lessons",
-    "stale": "Stale lessons",
+    "needs_rule": "Documents that need a rule",
+    "stale": "Due for review",
 }
 
 
-def health(graph: Graph, now: float) -> tuple[Finding, ...]:
+def health(graph: Graph, due: Iterable[str]) -> tuple[Finding, ...]:
     """Each lesson that is in use or stale is in one group, the most recurrent first."""
     lessons = graph.kind.among("lesson")
     in_use = lessons & graph.state.among(*RECALLED_STATES)
-    old = in_use & (graph.supported_at < now - 365 * DAY)
+    old = np.zeros_like(in_use)
+    old[graph.rows(due)] = True
     groups = (
         ("Marked stale", "left out of recall", lessons & graph.state.among("stale")),
-        ("Not confirmed for a year", "still recalled, with less confidence", old),
+        (_QUEUE_TITLES["stale"], "still recalled, and in the review queue", old),
         (
             "Unverified, imported",
             "taken from a document",

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from afterwit.insights.graph import Graph
 from afterwit.insights.report import Finding, counted, last_seen, ranked, times
-from afterwit.model.curation import Feedback
+from afterwit.model.curation import Feedback, Report
 from afterwit.model.nodes import SEEN_BY_A_HOOK
 from afterwit.store.journal import Lookup
 from afterwit.store.store import Store
@@ -65,6 +65,30 @@ def helped(
             title = graph.titles[graph.row_of[lesson]]
             findings.append(Finding(title=title, value=count, detail=detail, ids=(lesson,)))
     return ranked(findings)
+
+
+def caught(store: Store, graph: Graph) -> tuple[Finding, ...]:
+    """The places in code at which each lesson's guards have spoken, on this machine."""
+    counts = store.journal.catches()
+    reports = store.all(Report, "body ->> 'claim' = 'wrong_finding'")
+    counts += Counter((report.record.lesson, "reported") for report in reports)
+    return ranked(
+        [
+            Finding(
+                title=graph.titles[graph.row_of[lesson]],
+                value=counts[lesson, "caught"],
+                detail=f"{counted(counts[lesson, 'caught'], 'place')} caught"
+                + "".join(
+                    f", {counts[lesson, kind]:,} {kind}"
+                    for kind in ("waived", "reported")
+                    if counts[lesson, kind]
+                ),
+                ids=(lesson,),
+            )
+            for lesson in sorted({lesson for lesson, _ in counts})
+            if lesson in graph.row_of
+        ]
+    )
 
 
 def reported_returns(store: Store, since: float) -> Counter[str]:

@@ -53,6 +53,7 @@ def _claude(launcher: Launcher) -> Harness:
     handler: dict[str, Any] = {"hooks": [_command_hook(shlex.join(launcher.hook("claude")))]}
     on_shell = {"matcher": "Bash|PowerShell", **handler}
     hooks = {"UserPromptSubmit": handler, "PostToolUse": on_shell, "PostToolUseFailure": on_shell}
+    hooks["PreToolUse"] = {"matcher": "Edit|MultiEdit|Write", **handler}
     server = {"type": "stdio", **launcher.server("claude")}
     pieces: list[Piece] = [
         JsonServer(Path(chosen or Path.home()) / ".claude.json", server),
@@ -68,6 +69,7 @@ def _codex(launcher: Launcher) -> Harness:
     join = _for_powershell if launcher.is_windows else shlex.join
     handler: dict[str, Any] = {"hooks": [_command_hook(join(launcher.hook("codex")))]}
     hooks = {"UserPromptSubmit": handler, "PostToolUse": {"matcher": "Bash", **handler}}
+    hooks["PreToolUse"] = {"matcher": "apply_patch", **handler}
     pieces: list[Piece] = [
         TomlServer(folder / "config.toml", launcher.server("codex")),
         JsonHooks(folder / "hooks.json", hooks),
@@ -84,6 +86,14 @@ def _copilot(launcher: Launcher) -> Harness:
         words = launcher.hook("copilot", "--event", event)
         shells = {"bash": shlex.join(words), "powershell": _for_powershell(words)}
         hooks[event] = [{"type": "command", **shells, "timeoutSec": _HOOK_SECONDS}]
+    # Copilot denies the edit if this one fails, as it would once Afterwit is uninstalled.
+    words = launcher.hook("copilot", "--event", "preToolUse")
+    on_edit = {
+        "matcher": "create|edit|str_replace_editor|apply_patch",
+        "bash": f"{shlex.join(words)} || true",
+        "powershell": f"try {{ {_for_powershell(words)} }} catch {{}}; exit 0",
+    }
+    hooks["preToolUse"] = [{"type": "command", **on_edit, "timeoutSec": _HOOK_SECONDS}]
     server = {"type": "local", **launcher.server("copilot"), "tools": ["*"]}
     content = json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
     pieces: list[Piece] = [
@@ -99,6 +109,7 @@ def _cursor(launcher: Launcher) -> Harness:
     handler = {"command": shlex.join(launcher.hook("cursor")), "timeout": _HOOK_SECONDS}
     on_shell = {**handler, "matcher": "Shell"}
     hooks = {"beforeSubmitPrompt": handler, "postToolUse": handler, "postToolUseFailure": on_shell}
+    hooks["preToolUse"] = {**handler, "matcher": "Write|StrReplace|ApplyPatch"}
     pieces: list[Piece] = [
         JsonServer(folder / "mcp.json", {"type": "stdio", **launcher.server("cursor")}),
         JsonHooks(folder / "hooks.json", hooks, preamble={"version": 1}),

@@ -51,7 +51,7 @@ class Installer:
         path = Home.locate(home).path
         # Agents do not pass their environment on, so another store is named in the command.
         options = () if path == Home.default().path else ("--home", str(path))
-        launcher = Launcher(_executable(), options)
+        launcher = Launcher(own_script(), options)
         self._harnesses = {name: describe(launcher) for name, describe in HARNESSES.items()}
 
     def status(self) -> list[HarnessStatus]:
@@ -78,7 +78,7 @@ class Installer:
         }
 
 
-def _executable() -> str:
+def own_script() -> str:
     folders = [str(Path(sys.executable).parent), sysconfig.get_path("scripts")]
     found = shutil.which("afterwit", path=os.pathsep.join(folders)) or shutil.which("afterwit")
     if found is None:

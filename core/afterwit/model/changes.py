@@ -39,6 +39,10 @@ VOUCHED = "vouched"
 """A field that approving a shared lesson sets on its failures, whose text then needs a reviewer."""
 FAILURE_TEXT = ("title", "error", "description", "expectation", "impact")
 
+EDIT = "edit"
+"""The action of a person's own edit, which alone can correct a rejected lesson."""
+SENT_BACK = "sent_back"
+
 
 def removal(stored: Stored[Any]) -> Update:
     """Hides a record and keeps its history, so that it can be undone."""
@@ -62,6 +66,8 @@ class Delta(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Values that are held until someone applies them."""
     settles: tuple[str, ...] = ()
     reopens: tuple[str, ...] = ()
+    corrects: bool = False
+    """The lesson was retired when this edit was made, and its author knew."""
 
 
 type HoldReason = Literal["conflict", "needs_review"]
@@ -106,3 +112,9 @@ class Revision(Struct, frozen=True, kw_only=True):
     """The fields that it changed. Empty when the step was held, or only settled held edits."""
     settles: tuple[str, ...]
     reopens: tuple[str, ...]
+    saw: Fields = {}
+    """The values on which a decision was made."""
+
+    @property
+    def is_rejection(self) -> bool:
+        return (self.before.get("state"), self.after.get("state")) == ("proposed", "retired")

@@ -11,13 +11,37 @@ from afterwit.model.errors import BadInput
 from afterwit.text.cleaning import ESCAPE_SEQUENCE
 
 type Verdict = Literal["verified", "contradicted", "inconclusive", "skipped"]
+type CurrentVerdict = Literal["holds", "regressed", "inconclusive", "skipped"]
 
+# In a test's name, before that of its assertion, where the runner reports assertions.
+ASSERTION = " » "
 MOST_CHECK_SECONDS = 3600
 MOST_CHECK_BYTES = 512 * 1024
 # Linux passes at most 128 KB in one argument.
 _MOST_STEP_BYTES = 100_000
 TOOL = re.compile(r"([\w./][\w./+@-]*/)?\w[\w.+-]*")
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _IMAGE = re.compile(r"\w[\w./:@-]*", re.ASCII)
+
+
+class Pin(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Two states of a repository: the one that fails, and the one that passes."""
+
+    project: str
+    before: str
+    """A commit's full hash, as is `after`. The two are the same where patches tell them apart."""
+    after: str
+    before_patch: str = ""
+    """Uncommitted work on that commit, from the repository's top, as `git apply` takes it."""
+    after_patch: str = ""
+    folder: str = ""
+    """Where the steps run, if not at the repository's top."""
+    test_files: tuple[str, ...] = ()
+    """From the repository's top. The failing state gets these as the passing one has them."""
+    tests: tuple[str, ...] = ()
+    """The tests that fail and then pass, as their runner names them."""
+    errors: tuple[str, ...] = ()
+    """What they fail with, less paths and line numbers. By these a regression is known."""
 
 
 class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -42,6 +66,8 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The time limit of each step."""
     project_files: tuple[str, ...] = ()
     """If any, the check runs on a copy of a project, which these paths identify."""
+    pin: Pin | None = None
+    """If set, the steps run on these two states of a repository, whatever it holds today."""
 
 
 _BLANK = Check()
@@ -70,7 +96,8 @@ def validate_check(check: Check) -> None:
         ("expected_error", "an expected error: text that the reproduce step prints"),
         ("fix", "a fix step: the commands that pass"),
     ):
-        if not getattr(check, field).strip():
+        # Two states of a repository differ by their exit status, even if they print nothing.
+        if not getattr(check, field).strip() and not (check.pin and field == "expected_error"):
             raise BadInput(f"A check needs {need}.", field=field)
     for field in ("setup", "reproduce", "fix"):
         step = getattr(check, field)
@@ -81,13 +108,23 @@ def validate_check(check: Check) -> None:
     for tool in check.tools:
         if not TOOL.fullmatch(tool):
             raise BadInput(f"{tool!r} is no program's name. Write it like python3.", field="tools")
-        if "/" in tool and tool[0] != "/" and not check.project_files:
+        if "/" in tool and tool[0] != "/" and not (check.project_files or check.pin):
             raise BadInput(f"{tool} is a path in a project. Name its files too.", field="tools")
     if check.image and not _IMAGE.fullmatch(check.image):
         raise BadInput(f"{check.image!r} is no image. Write it like python:3.12.", field="image")
     if not 0 < check.seconds <= MOST_CHECK_SECONDS:
         raise BadInput("A check's time limit is between 0 and 3600 seconds.", field="seconds")
-    texts = (*check.files.values(), *check.fix_files.values())
+    _validate_contents(check)
+
+
+def _validate_contents(check: Check) -> None:
+    texts = [*check.files.values(), *check.fix_files.values()]
+    if pin := check.pin:
+        if not (_COMMIT.fullmatch(pin.before) and _COMMIT.fullmatch(pin.after)):
+            raise BadInput("A check names its commits by their full hashes.", field="pin")
+        for name in (*pin.test_files, *filter(None, [pin.folder])):
+            require_relative(name)
+        texts += [pin.before_patch, pin.after_patch]
     if sum(len(text.encode(errors="replace")) for text in texts) > MOST_CHECK_BYTES:
         raise BadInput("A check's files may hold 512 KB in all. Shorten them.", field="files")
 
@@ -116,6 +153,7 @@ def check_sections(check: Check) -> list[tuple[str, str]]:
     ]
     sections = [
         ("Needs", ", ".join(needs)),
+        *(_pin_sections(check.pin) if check.pin else []),
         *((f"File {name}", text or "(empty)") for name, text in check.files.items()),
         ("Set-up", check.setup),
         ("Reproduce (must fail)", check.reproduce),
@@ -124,6 +162,19 @@ def check_sections(check: Check) -> list[tuple[str, str]]:
         ("Fix (must pass)", check.fix),
     ]
     return [(_spelled_out(name), _spelled_out(text).rstrip()) for name, text in sections if text]
+
+
+def _pin_sections(pin: Pin) -> list[tuple[str, str]]:
+    return [
+        ("Project", f"{pin.project}, in {pin.folder}" if pin.folder else pin.project),
+        ("Fails at commit", pin.before),
+        ("With this change", pin.before_patch),
+        ("With the fix's version of", "\n".join(pin.test_files)),
+        ("Passes at commit", pin.after),
+        ("With this change, fixed", pin.after_patch),
+        ("Tests", "\n".join(pin.tests)),
+        ("They fail with", "\n\n".join(pin.errors)),
+    ]
 
 
 def _spelled_out(text: str) -> str:

@@ -72,9 +72,7 @@ class Assessment(Struct, frozen=True, kw_only=True):
 def assess(
     lesson: Lesson, testimonies: Sequence[Testimony], *, created_at: float, now: float
 ) -> Assessment:
-    current = check_hash(lesson.check) if lesson.check and testimonies else ""
-    about_it = [t for t in testimonies if not t.is_run or t.outcome.check_hash == current]
-    counted = [t for t in about_it if applies(lesson.versions, t.outcome.environment)]
+    about_it, counted = _bearing_on(lesson, testimonies)
     supporting = [t for t in counted if t.supports]
     contradicting = [t for t in counted if t.supports is False]
     last_supported = _latest(supporting) or lesson.occurred_at or created_at
@@ -92,7 +90,7 @@ def assess(
     runs = [t for t in about_it if t.is_run]
     rows = by_environment(t.outcome for t in runs)
     return Assessment(
-        tier="verified" if any(t.is_run for t in supporting) else lesson.origin,
+        tier="verified" if _has_proof(counted) else lesson.origin,
         confidence=values[-1],
         reasons=tuple(reasons),
         supporting=len(supporting),
@@ -105,12 +103,33 @@ def assess(
     )
 
 
+def is_verified(lesson: Lesson, testimonies: Sequence[Testimony]) -> bool:
+    return _has_proof(_bearing_on(lesson, testimonies)[1])
+
+
+def _bearing_on(
+    lesson: Lesson, testimonies: Sequence[Testimony]
+) -> tuple[list[Testimony], list[Testimony]]:
+    """Those about the check as it is now, and those of them within the lesson's versions."""
+    current = check_hash(lesson.check) if lesson.check and testimonies else ""
+    about_it = [t for t in testimonies if not t.is_run or t.outcome.check_hash == current]
+    return about_it, [t for t in about_it if applies(lesson.versions, t.outcome.environment)]
+
+
+def _has_proof(counted: Sequence[Testimony]) -> bool:
+    return any(t.is_run and t.supports for t in counted)
+
+
 def _steps(
     lesson: Lesson, supporting: list[Testimony], contradicting: list[Testimony], days: float
 ) -> list[tuple[str, float]]:
     """Each influence, with the confidence once it is taken into account."""
     value = _START[lesson.origin]
-    origin = "Taken from a document" if lesson.origin == "imported" else "A qualified account"
+    origin = (
+        "Taken from a document"
+        if lesson.origin == "imported"
+        else "Reported by a person or an agent"
+    )
     steps = [(origin, value)]
     in_favour = value * _START_WEIGHT + _weight(supporting)
     total = _START_WEIGHT + _weight(supporting)

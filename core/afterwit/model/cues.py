@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from afterwit.model.changes import HeldEdit
 from afterwit.model.errors import BadInput
+from afterwit.model.guards import DRAFT_GUARD, Guard, joined_guards
 from afterwit.model.kinds import Fields
 from afterwit.text.cleaning import for_agent
 from afterwit.text.masking import mask
@@ -44,7 +47,10 @@ def fitted_cues(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def fields_to_apply(edit: HeldEdit, record: Any) -> Fields:
-    """Added cues join those that the lesson gained while the edit waited."""
+    """Added cues, and a drafted guard, join those that the lesson has by now."""
+    if edit.action == DRAFT_GUARD and "guards" in edit.fields:
+        drafted = msgspec.convert(edit.fields["guards"], list[Guard])
+        return {"guards": msgspec.to_builtins(list(joined_guards([*record.guards, *drafted])))}
     if edit.action != ADD_CUES or "cues" not in edit.fields:
         return edit.fields
     return edit.fields | {"cues": list(fitted_cues([*record.cues, *edit.fields["cues"]]))}

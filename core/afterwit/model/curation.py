@@ -8,7 +8,12 @@ type Queue = Literal[
     "generalization", "false_positive", "new", "duplicate", "stale", "conflict", "needs_rule"
 ]
 type Claim = Literal[
-    "never_a_failure", "does_not_fit", "stale", "superseded", "needs_generalization"
+    "never_a_failure",
+    "does_not_fit",
+    "stale",
+    "superseded",
+    "needs_generalization",
+    "wrong_finding",
 ]
 
 QUEUES: tuple[Queue, ...] = (
@@ -32,6 +37,10 @@ class Report(Record, frozen=True, kw_only=True):
     claim: Claim = "never_a_failure"
     query: str = ""
     """What the lesson does not fit."""
+    snippet: str = ""
+    """The code that a guard wrongly found."""
+    language: str = ""
+    """That guard's."""
     others: tuple[str, ...] = ()
     """The lessons that it should be generalized with."""
     note: str = ""
@@ -55,7 +64,7 @@ class Ruling(Record, frozen=True, kw_only=True):
 
 
 class RuleDraft(Record, frozen=True, kw_only=True):
-    """A model's wording of the rule that a document lacks. Recall never gives it out."""
+    """A model's rule for a document that lacks one, or for a proposal. Recall never gives it."""
 
     kind: ClassVar[str] = "draft"
 
@@ -63,6 +72,11 @@ class RuleDraft(Record, frozen=True, kw_only=True):
     rule: str = ""
     quote: str = ""
     """The passage of the document that it rests on."""
+    lessons: tuple[str, ...] = ()
+    """The members whose rules it merges."""
+    item: str = ""
+    """Their proposal's id, which changes with their text."""
+    cause: str = ""
     drafted_by: str = ""
 
 
@@ -82,4 +96,32 @@ class Feedback(Record, frozen=True, kw_only=True):
     """The event that acted on it, if one did."""
 
 
-RECORD_TYPES: tuple[type[Record], ...] = (Report, Ruling, RuleDraft, Feedback)
+class Comment(Record, frozen=True, kw_only=True):
+    """Someone's remark on a record. Only they can reword it, and a reviewer can delete it."""
+
+    kind: ClassVar[str] = "comment"
+
+    about: str = ""
+    text: str = ""
+    mentions: tuple[str, ...] = ()
+    """The people whom the text named when it was written, by id."""
+    written_at: float = 0
+    """After every comment that its author had seen. It may have been shared much later."""
+
+
+class Assignment(Record, frozen=True, kw_only=True):
+    """Who takes care of a record, of an item about several, or of a component's items."""
+
+    kind: ClassVar[str] = "assignment"
+    decided: ClassVar[frozenset[str]] = frozenset({"component"})
+
+    about: str = ""
+    """A record's id, or an item's key."""
+    component: str = ""
+    person: str = ""
+    """Empty for nobody."""
+    turn: int = 0
+    """One more than that of the assignment it replaces. The highest turn, then id, stands."""
+
+
+RECORD_TYPES: tuple[type[Record], ...] = (Report, Ruling, RuleDraft, Feedback, Comment, Assignment)

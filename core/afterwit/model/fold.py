@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from afterwit.model import turns
 from afterwit.model.authority import Standing, may_approve, may_decide
 from afterwit.model.changes import (
     FAILURE_TEXT,
+    SENT_BACK,
     VOUCHED,
     Delta,
     HeldEdit,
@@ -20,12 +22,15 @@ from afterwit.model.changes import (
     Rejection,
     Revision,
 )
+from afterwit.model.curation import Comment
 from afterwit.model.events import DECISION
 from afterwit.model.kinds import REMOVED, Fields, defaults
+from afterwit.model.nodes import Lesson
 from afterwit.model.records import Record, Scope
 
 NEEDS_REVIEWER = "only a reviewer or lead may decide that"
 NEEDS_SECOND_PERSON = "this team needs someone other than its author to approve a lesson"
+NEEDS_AUTHOR = "only its author may reword a comment, and a reviewer delete it"
 
 _decode_delta = msgspec.json.Decoder(Delta).decode
 
@@ -95,6 +100,8 @@ def _fold(record_id: str, record_type: type[Record], entries: Sequence[Entry]) -
             _check_authority(state, entry, delta)
             if delta.create is not None:
                 _create(state, entry, delta, delta.create)
+            elif state.record_type is Comment and state.record is not None:
+                _amend_comment(state, entry, delta)
             elif state.record is not None:
                 _update(state, entry, delta)
             elif entry.scope == "private" and delta.offer:  # for a record that is only the team's
@@ -149,7 +156,9 @@ def _update(state: Folded, entry: Entry, delta: Delta) -> None:
     if state.value(VOUCHED) and not may_decide(entry.standing):
         text = {name: wanted.pop(name) for name in (*FAILURE_TEXT, REMOVED) if name in wanted}
         _hold(state, entry, delta, "needs_review", text)
-    if _may_edit(state, entry, wanted):
+    is_own = entry.standing.person == state.creation.standing.person
+    reopened = turns.reopening(state.history, delta) if is_own else {}
+    if _may_edit(state, entry, wanted, reopened):
         clashes = {name for name in wanted if state.value(name, delta.was) != state.value(name)}
         if clashes and entry.type == DECISION:
             clashes = set(wanted)  # half a decision is one that nobody made
@@ -160,14 +169,40 @@ def _update(state: Folded, entry: Entry, delta: Delta) -> None:
         applied = {}
     if _approves(state, applied) or applied.get(VOUCHED):
         applied = _as_the_reviewer_saw_it(state, delta) | applied
+    if applied and state.record_type is Lesson:
+        lesson, applied = defaults(Lesson) | state.fields, applied | reopened
+        sent_back = turns.is_sent_back(state.history, lesson, delta, applied, is_own=is_own)
+        applied.pop(SENT_BACK, None)
+        applied |= {SENT_BACK: sent_back} if sent_back != lesson[SENT_BACK] else {}
+    _settle(state, entry, delta)
+    _apply(state, entry, delta, applied)
 
+
+def _amend_comment(state: Folded, entry: Entry, delta: Delta) -> None:
+    """Nothing is held: of its author's two edits, the later stands."""
+    assert state.creation is not None
+    msgspec.convert({**state.fields, **delta.set}, Comment)
+    is_own = entry.standing.person == state.creation.standing.person
+    allowed = {"text", "mentions"} if is_own else set()
+    remover = state.writers.get(REMOVED) if state.is_removed else None
+    # Its author cannot bring back what a reviewer deleted, nor a reviewer what its author did.
+    if remover is None and (is_own or may_decide(entry.standing)):
+        allowed.add(REMOVED)
+    if remover and remover.standing.person == entry.standing.person:
+        allowed.add(REMOVED)
+    wanted = {name: value for name, value in delta.set.items() if value != state.value(name)}
+    if delta.offer or not allowed >= wanted.keys():
+        raise _Rejected(NEEDS_AUTHOR)
+    _apply(state, entry, delta, wanted)
+
+
+def _apply(state: Folded, entry: Entry, delta: Delta, applied: Fields) -> None:
     before = {name: state.value(name) for name in applied}
     if applied:
         state.fields.update(applied)
         state.record = msgspec.convert(state.fields, state.record_type)
         state.writers.update(dict.fromkeys(applied, entry))
         state.latest = entry
-    _settle(state, entry, delta)
     _note(state, entry, delta, before, applied)
 
 
@@ -184,14 +219,13 @@ def _approves(state: Folded, fields: Fields) -> bool:
     return state.record_type.kind == "lesson" and fields.get("state") == "approved"
 
 
-def _may_edit(state: Folded, entry: Entry, wanted: Fields) -> bool:
+def _may_edit(state: Folded, entry: Entry, wanted: Fields, reopened: Fields) -> bool:
     assert state.creation is not None
     if may_decide(entry.standing):
         return True
     is_own = entry.standing.person == state.creation.standing.person
-    is_undecided = all(
-        state.value(name) == state.value(name, {}) for name in state.record_type.decided
-    )
+    decided = state.record_type.decided - {SENT_BACK, *reopened}
+    is_undecided = all(state.value(name) == state.value(name, {}) for name in decided)
     is_open_to_all = state.record_type.kind == "lesson" and REMOVED not in wanted
     return is_undecided and (is_own or is_open_to_all)
 
@@ -199,9 +233,9 @@ def _may_edit(state: Folded, entry: Entry, wanted: Fields) -> bool:
 def _as_the_reviewer_saw_it(state: Folded, approval: Delta) -> Fields:
     """A member's edit that the reviewer never saw must not ride along, back-dated or not."""
     seen = {}
-    # An approval that was signed without the field vouches for no cue.
-    no_cues: Fields = {"cues": []} if state.record_type.kind == "lesson" else {}
-    for name, value in (no_cues | approval.was).items():
+    # An approval that was signed without the field vouches for no cue or guard.
+    unseen: Fields = {"cues": [], "guards": []} if state.record_type.kind == "lesson" else {}
+    for name, value in (unseen | approval.was).items():
         writer = state.writers.get(name, state.creation)
         if writer and state.value(name) != value and not may_decide(writer.standing):
             edit = _decode_delta(writer.body)
@@ -224,6 +258,10 @@ def _keep_private_differences(team: Folded, private: Folded) -> None:
     team.held += private.held
     team.settled |= private.settled
     team.offers += private.offers
+    for step in team.history:  # a member too may withdraw what is held for their eyes alone
+        own = {edit.event for edit in private.held if edit.author == step.author}
+        team.settled |= own.intersection(step.settles)
+        team.settled -= own.intersection(step.reopens)
     if private.latest is None or private.is_removed:
         return
     differences = {
@@ -273,5 +311,6 @@ def _note(state: Folded, entry: Entry, delta: Delta, before: Fields, after: Fiel
             after=after,
             settles=delta.settles,
             reopens=delta.reopens,
+            saw=delta.was if entry.type == DECISION else {},
         )
     )

@@ -5,20 +5,23 @@ from typing import Any
 
 import msgspec
 
-from afterwit.model import captures, curation
+from afterwit.model import areas, captures, curation
 from afterwit.model.nodes import NODE_TYPES
 from afterwit.model.records import Record
+from afterwit.model.screenshots import Screenshot
+from afterwit.model.triage import Triage
 
 type Fields = dict[str, Any]
 
-RECORD_TYPES: dict[str, type[Record]] = {
-    record_type.kind: record_type
-    for record_type in (
-        *NODE_TYPES,
-        *captures.RECORD_TYPES,
-        *curation.RECORD_TYPES,
-    )
-}
+_TYPES: tuple[type[Record], ...] = (
+    *NODE_TYPES,
+    *captures.RECORD_TYPES,
+    Screenshot,
+    *curation.RECORD_TYPES,
+    areas.AreaName,
+    Triage,
+)
+RECORD_TYPES = {record_type.kind: record_type for record_type in _TYPES}
 NODE_KINDS = tuple(node_type.kind for node_type in NODE_TYPES)
 EDGE_WORDS = {
     "ABOUT": ("About", "Task"),

@@ -26,6 +26,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     second_approval: bool = False
     """Nobody approves their own lesson."""
     gemini: bool = True
+    approved_only: bool = True
+    """A teammate's lesson reaches recall, hooks and guards only once it is approved."""
 
 
 class Founded(Struct, frozen=True, kw_only=True):
@@ -87,6 +89,15 @@ class Removed(Struct, frozen=True, kw_only=True):
     """Leads are to end a password that all devices once shared. The first release did not."""
 
 
+class ReaderLogin(Struct, frozen=True, kw_only=True):
+    """What the team knows of a reader code. The code itself is kept nowhere."""
+
+    id: InviteId
+    label: Name
+    hash: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+    """Of its password, as the server takes it."""
+
+
 class PolicySet(Struct, frozen=True, kw_only=True):
     """None leaves a switch as it is, so two leads do not undo one another."""
 
@@ -94,6 +105,10 @@ class PolicySet(Struct, frozen=True, kw_only=True):
 
     second_approval: bool | None = None
     gemini: bool | None = None
+    approved_only: bool | None = None
+    new_reader: ReaderLogin | None = None
+    ended_reader: str = ""
+    """The id of a reader code that is hereby revoked."""
     accepted: Accepted
 
 

@@ -7,6 +7,7 @@ Times are seconds since the epoch, and 0 when unknown. An environment maps lower
 from typing import ClassVar, Literal
 
 from afterwit.model.checks import Check, Verdict
+from afterwit.model.guards import Guard
 from afterwit.model.records import Record, Reference
 
 type LessonState = Literal["proposed", "approved", "stale", "superseded", "retired"]
@@ -21,7 +22,7 @@ SEEN_BY_A_HOOK = (SHOWN_THEN_PASSED, SHOWN_THEN_FAILED)
 
 
 class Problem(Record, frozen=True, kw_only=True):
-    """The recurring kind of problem that tasks share."""
+    """What tasks and lessons are about. Users see it as a topic: their problems are derived."""
 
     kind: ClassVar[str] = "problem"
 
@@ -165,7 +166,9 @@ class Lesson(Record, frozen=True, kw_only=True):
         Reference("parent", "GENERALIZES", inbound=True),
         Reference("successor", "SUPERSEDES", inbound=True),
     )
-    decided: ClassVar[frozenset[str]] = frozenset({"state", "parent", "successor", "exclusions"})
+    decided: ClassVar[frozenset[str]] = frozenset(
+        {"state", "sent_back", "parent", "successor", "exclusions"}
+    )
     authored: ClassVar[tuple[str, ...]] = (
         "title",
         "rule",
@@ -181,6 +184,7 @@ class Lesson(Record, frozen=True, kw_only=True):
         "versions",
         "check",
         "cues",
+        "guards",
     )
 
     rule: str = ""
@@ -204,6 +208,7 @@ class Lesson(Record, frozen=True, kw_only=True):
     versions: dict[str, str] = {}
     """Limits it to version ranges, such as {"python": ">=3.9,<3.12"}."""
     check: Check | None = None
+    guards: tuple[Guard, ...] = ()
     origin: Literal["reported", "imported"] = "reported"
     """Its tier until a run verifies it."""
     source: str = ""
@@ -216,6 +221,8 @@ class Lesson(Record, frozen=True, kw_only=True):
     owner: str = ""
     review_at: float = 0
     state: LessonState = "proposed"
+    sent_back: bool = False
+    """A reviewer asked for changes to this proposal, and they have not been made yet."""
     parent: str = ""
     successor: str = ""
     exclusions: tuple[str, ...] = ()

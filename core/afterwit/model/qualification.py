@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from afterwit.model.errors import BadInput
+from afterwit.model.guards import Guard
 
 CHANGED_WISHES = ("requirement_update", "requirement_clarification", "preference_update")
 CLASSIFICATIONS = ("real_failure", "mixed", "uncertain", *CHANGED_WISHES)
@@ -84,6 +85,7 @@ class LessonText(Struct, frozen=True, kw_only=True, omit_defaults=True):
     counterexamples: Text = ""
     tags: Annotated[tuple[Name, ...], Meta(max_length=50)] = ()
     cues: Annotated[tuple[Text, ...], Meta(max_length=500)] = ()
+    guards: tuple[Guard, ...] = ()
 
 
 class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):

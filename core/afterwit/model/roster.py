@@ -8,6 +8,8 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import structs
+
 from afterwit.model.authority import Role, Standing, may_decide
 from afterwit.model.events import Event, datable
 from afterwit.model.membership import (
@@ -18,6 +20,7 @@ from afterwit.model.membership import (
     Invited,
     Policy,
     PolicySet,
+    ReaderLogin,
     Removed,
     Requested,
     RoleChanged,
@@ -28,6 +31,7 @@ from afterwit.model.membership import (
 NOT_A_MEMBER = "its author is not a member of the team"
 NOT_ADMITTED = "its author has not been admitted yet"
 WAS_REMOVED = "its author was removed from the team"
+ONLY_READS = "this store joined with a reader code. To contribute, join with a member's invite"
 NEEDS_LEAD = "only a lead may change the team's members or policy"
 
 _AUTHORITY: dict[Role | None, int] = {None: 0, "member": 1, "reviewer": 2, "lead": 3}
@@ -108,7 +112,13 @@ class Roster:
     second_approvals: list[tuple[Order, PolicySet]] = field(default_factory=list)
     invites: dict[str, Invited] = field(default_factory=dict)
     ended_invites: set[str] = field(default_factory=set)
-    """Those that a removed device held."""
+    """Those that a removed device held, and reader codes that were revoked."""
+    reader_codes: dict[str, tuple[ReaderLogin, Step]] = field(default_factory=dict)
+
+    @property
+    def readers(self) -> list[tuple[ReaderLogin, Step]]:
+        """The reader codes that still work, each with the step that made it."""
+        return [made for key, made in self.reader_codes.items() if key not in self.ended_invites]
 
     def role_of(self, key: str) -> Role | None:
         return self.devices[key].role if key in self.devices else None
@@ -223,12 +233,13 @@ class Roster:
 
     def _set_policy(self, step: Step, act: PolicySet) -> None:
         was = self.policy
-        self.policy = Policy(
-            second_approval=was.second_approval
-            if act.second_approval is None
-            else act.second_approval,
-            gemini=was.gemini if act.gemini is None else act.gemini,
-        )
+        switches = {name: getattr(act, name) for name in was.__struct_fields__}
+        self.policy = structs.replace(was, **{n: v for n, v in switches.items() if v is not None})
+        if act.new_reader:
+            self.reader_codes.setdefault(act.new_reader.id, (act.new_reader, step))
+            self.devices[step.author].invites.add(act.new_reader.id)
+        if act.ended_reader:
+            self.ended_invites.add(act.ended_reader)
         if self.policy.second_approval != was.second_approval:
             self.second_approvals.append((step.order, act))
 

@@ -1,1 +1,1 @@
-"""`remember`: from a reported case to a lesson, or to the reason why it is none."""
+"""`add` and `remember`: from an error or a reported case to a failure and its lesson."""

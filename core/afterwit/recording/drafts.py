@@ -1,16 +1,16 @@
 """The records that a qualified case becomes."""
 
-import re
 import textwrap
 
 from afterwit.model.captures import Repair
 from afterwit.model.cues import checked_cues
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.model.qualification import Case, confidence_level, listed_value
+from afterwit.patterns.proof import proved_guards
+from afterwit.text import sentences
 from afterwit.text.masking import mask
 
 _LONGEST_TITLE = 160
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s|(?<=[。！？])")
 
 
 def signature(case: Case) -> list[str]:
@@ -38,10 +38,14 @@ def headline(text: str) -> str:
     return textwrap.wrap(line[: 2 * _LONGEST_TITLE], _LONGEST_TITLE - 1)[0] + "…"
 
 
+def first_sentence(rule: str) -> str:
+    return headline(sentences.first_sentence(mask(rule)))
+
+
 def lesson_from(case: Case, project: str, agent: str, now: float) -> Lesson:
     text = case.lesson
     return Lesson(
-        title=text.title.strip() or headline(_SENTENCE_END.split(text.rule.strip(), maxsplit=1)[0]),
+        title=text.title.strip() or first_sentence(text.rule),
         rule=text.rule.strip(),
         cause=case.cause.evidence.strip(),
         prevention=text.prevention.strip(),
@@ -55,6 +59,7 @@ def lesson_from(case: Case, project: str, agent: str, now: float) -> Lesson:
         failure_mode=listed_value(case.cause.failure_mode),
         tags=text.tags,
         cues=checked_cues(text.cues, "lesson.cues"),
+        guards=proved_guards(text.guards, "lesson.guards"),
         project=project,
         recorded_by=agent,
         occurred_at=now,

@@ -14,6 +14,7 @@ from afterwit.model.captures import Capture, Repair
 from afterwit.model.changes import Change, Create, Update
 from afterwit.model.cues import fitted_cues
 from afterwit.model.errors import BadInput
+from afterwit.model.guards import joined_guards
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.model.qualification import Case, Objection, Qualification, qualify
 from afterwit.model.records import derived_id, new_id
@@ -21,6 +22,7 @@ from afterwit.model.requests import parse_request
 from afterwit.recording import drafts
 from afterwit.search.service import Search, SearchFilters
 from afterwit.store.projects import project_at, project_to_store
+from afterwit.store.steering import may_steer
 from afterwit.store.store import Store
 
 _DECISIONS = {"recorded": "accept", "deferred": "defer", "not_failure": "reject"}
@@ -77,6 +79,13 @@ def covered(request: Case | Mapping[str, Any], cover: Callable[[Any], Any]) -> C
     fields |= {name: cover(fields[name]) for name in told if name in fields}
     fields.get("cause", {}).update(listed)
     return parse_request(fields, Case)
+
+
+def _gains(earlier: Lesson, repeat: Lesson) -> dict[str, object]:
+    return {
+        "cues": fitted_cues([*earlier.cues, *repeat.cues]),
+        "guards": joined_guards([*earlier.guards, *repeat.guards]),
+    }
 
 
 class Recorder:
@@ -158,8 +167,8 @@ class Recorder:
             # A repeat's cues join one's own proposal. Any other lesson takes them only as an edit.
             is_open = earlier and (earlier.scope, earlier.record.state) == ("private", "proposed")
             changes: list[Change] = [
-                Update(earlier, {"cues": fitted_cues([*earlier.record.cues, *lesson.cues])})
-                if earlier and is_open and lesson.cues
+                Update(earlier, _gains(earlier.record, lesson), waits=not is_open)
+                if earlier and ((is_open and lesson.cues) or lesson.guards)
                 else Create(lesson_id, lesson),
                 Create(failure_id, failure),
                 Create(repair_id, drafts.repair_from(case, lesson_id, failure_id)),
@@ -173,7 +182,8 @@ class Recorder:
             occurrences = len(store.targets(lesson_id, "PREVENTS"))
         related = [] if is_repeat else [hit for hit in similar.results if not hit.weak]
         related = related[:_MOST_RELATED]
-        titles = "; ".join(hit.title for hit in related)
+        found = store.get_many([hit.id for hit in related]).values()
+        titles = "; ".join(one.record.title for one in found if may_steer(store, one))
         likeness = "related_pending_generalization" if related else "distinct"
         return {
             "deduplication_status": "exact_reuse" if is_repeat else likeness,

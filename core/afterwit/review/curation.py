@@ -1,23 +1,25 @@
 """Changes to lessons that answer no queue item."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal
 
+from afterwit.model.answers import FAILURE_ANSWERS
 from afterwit.model.changes import Change, Create, Update
 from afterwit.model.cues import ADD_CUES, checked_cues, distinct_cues
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.nodes import Failure, Lesson
-from afterwit.model.records import Stored, new_id
+from afterwit.model.records import Record, Stored, new_id
 from afterwit.review import history
 from afterwit.review.deciding import DONE, write
-from afterwit.review.effects import RESTORED
-from afterwit.review.fields import MAX_LINE, checked
+from afterwit.review.effects import RESTORED, corrected
+from afterwit.review.fields import MAX_LINE, MAX_TEXT, checked, within_limit
 from afterwit.review.items import Receipt
 from afterwit.review.lineage import is_live, refuse_cycles
 from afterwit.review.queues.state import counted
 from afterwit.store.projects import is_repository
 from afterwit.store.store import Store
 
+_OF_FAILURES_TOO = {"component", "project", "tags"}
 _STATE_ACTIONS = {"approved": "approve", "retired": "retire", "stale": "mark_stale"}
 
 
@@ -32,7 +34,7 @@ class Curation:
     ) -> Receipt:
         """Pass the lesson as it was read, and a field that changed since is held as a conflict."""
         base = self._store.resolve(lesson, Lesson) if isinstance(lesson, str) else lesson
-        return self._write([Update(base, checked(fields))], "edit", [base], reason)
+        return self._write([_edit(base, checked(fields))], "edit", [base], reason)
 
     def edit_all(
         self,
@@ -45,19 +47,35 @@ class Curation:
         remove_cues: Sequence[str] = (),
         reason: str = "",
     ) -> Receipt:
-        values, found = checked(fields or {}), self._lessons(lessons)
+        """Failures may be among them, if only tags, the component or the project change."""
+        values = checked(fields or {})
+        is_filing = values.keys() <= _OF_FAILURES_TOO and not (add_cues or remove_cues)
+        found = self._lessons(lessons, (Lesson, Failure) if is_filing else (Lesson,))
+        dropped = {tag.casefold() for tag in remove_tags}
         unwanted = {cue.casefold() for cue in distinct_cues(remove_cues)}
-        if unwanted - {cue.casefold() for lesson in found for cue in lesson.record.cues}:
+        if unwanted and unwanted - {
+            cue.casefold() for lesson in found for cue in lesson.record.cues
+        }:
             raise BadInput("There is no such cue. `afterwit show` lists them.", field="cues")
         changes = []
         for lesson in found:
-            tags = [*values.get("tags", lesson.record.tags), *add_tags]
-            kept = checked({"tags": [tag for tag in tags if tag not in remove_tags]})
+            tags = values.get("tags", lesson.record.tags)
+            had = {tag.casefold() for tag in tags}
+            tags = [*tags, *(tag for tag in add_tags if tag.casefold() not in had)]
+            kept = checked({"tags": [tag for tag in tags if tag.casefold() not in dropped]})
             if add_cues or remove_cues:
                 cues = [*values.get("cues", lesson.record.cues), *add_cues]
                 kept |= checked({"cues": [cue for cue in cues if cue.casefold() not in unwanted]})
-            changes.append(Update(lesson, values | kept))
+            changes.append(_edit(lesson, values | kept))
         return self._write(changes, "edit", found, reason)
+
+    def answer(self, lesson: str, answers: Mapping[str, str]) -> Receipt:
+        """Answers the four questions of a lesson that was added without them."""
+        found = self._store.resolve(lesson, Lesson)
+        told = {n: within_limit(n, text) for n, text in answers.items() if n in FAILURE_ANSWERS}
+        changes = [Update(found, checked({n: answers[n] for n in answers.keys() - told.keys()}))]
+        changes += [Update(first, told) for first in self._store.targets(found.id, "PREVENTS")[:1]]
+        return self._write(changes, "edit", [found], "")
 
     def add_cues(self, cues: Mapping[str, Sequence[str]], *, reason: str = "") -> Receipt:
         """Adds to the cues of each lesson, by its id. On a shared one it is an edit like any."""
@@ -151,6 +169,7 @@ class Curation:
             "component": record.component[:MAX_LINE],
             "error": record.error[:2_000],
             "tags": record.tags,
+            "cause": record.details.get("Cause", "")[:MAX_TEXT],
         }
         values = checked({"rule": "", **inherited, **fields})
         values.setdefault("project", record.project if is_repository(record.project) else "")
@@ -182,8 +201,13 @@ class Curation:
             refuse_cycles(store, (key for key in commit.changed if key.startswith(Lesson.kind)))
         return Receipt("Undone.", commit.event, commit.changed, is_waiting=bool(commit.held))
 
-    def _lessons(self, references: Iterable[str]) -> list[Stored[Lesson]]:
-        found = (self._store.resolve(reference, Lesson) for reference in references)
+    def _lessons(
+        self, references: Collection[str], types: tuple[type[Record], ...] = (Lesson,)
+    ) -> list[Stored[Any]]:
+        store = self._store
+        named = store.get_many([key for key in references if key.isascii()])
+        fitting = {key: each for key, each in named.items() if isinstance(each.record, types)}
+        found = (fitting.get(key) or store.resolve(key, Lesson) for key in references)
         if lessons := list({lesson.id: lesson for lesson in found}.values()):
             return lessons
         raise BadInput("Name at least one lesson.")
@@ -196,13 +220,28 @@ class Curation:
         reason: str,
     ) -> Receipt:
         commit = write(self._store, changes, action, reason)
-        what = counted(len(lessons), "lesson") if lessons[1:] else f"“{lessons[0].record.title}”"
+        kinds = {each.kind for each in lessons}
+        noun = kinds.pop() if len(kinds) == 1 else "record"
+        first = self._store.get(lessons[0].id) or lessons[0]  # the change may have retitled it
+        what = counted(len(lessons), noun) if lessons[1:] else f"“{first.record.title}”"
         message = f"Added cues to {what}." if action == ADD_CUES else f"{DONE[action]}: {what}."
         if not commit.event:
             message = "Nothing changed: it is like that already."
+        waited = self._store.get_many([each.id for each in lessons if _is_turned_down(each)])
+        if action == "edit" and not all(map(_is_turned_down, waited.values())):
+            message = f"Back in the review queue: {what}."
         if commit.held:
             message = "Your change waits for a reviewer, in the conflict queue."
         return Receipt(message, commit.event, commit.changed, is_waiting=bool(commit.held))
+
+
+def _is_turned_down(stored: Stored[Any]) -> bool:
+    record = stored.record
+    return isinstance(record, Lesson) and (record.sent_back or record.state == "retired")
+
+
+def _edit(lesson: Stored[Lesson], fields: Mapping[str, object]) -> Update:
+    return Update(lesson, corrected(lesson.record, fields) if _is_turned_down(lesson) else fields)
 
 
 def _check_replacement(lessons: Sequence[Stored[Lesson]], stand_in: Stored[Lesson]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from afterwit.model.changes import Change, Create, Update
 from afterwit.model.curation import Ruling
@@ -13,6 +14,7 @@ from afterwit.review.fields import within_limit
 from afterwit.review.items import Answer, Choice, Item, Receipt, key_of
 from afterwit.review.lineage import refuse_cycles
 from afterwit.review.queues.backlog import SOURCES, Backlog
+from afterwit.review.queues.harvests import is_batch
 from afterwit.review.queues.needs_rule import key_for
 from afterwit.review.queues.state import counted
 from afterwit.store.store import Commit, Store
@@ -28,8 +30,10 @@ DONE = {
     "mark_stale": "Marked stale",
     "mark_superseded": "Marked superseded",
     "exclude": "Stopped for such queries",
+    "add_example": "Added the code to the good examples",
     "narrow": "Narrowed",
     "rewrite": "Rewrote",
+    "request_changes": "Requested changes",
     "restore": "Restored",
     "renew": "Confirmed",
     "apply_edit": "Applied the edit",
@@ -63,16 +67,18 @@ def is_item_id(text: str) -> bool:
     return _ITEM_ID.fullmatch(text) is not None
 
 
-def find(backlog: Backlog, reference: str) -> Item:
-    """By the item's id, or by that of a record with one open item."""
+def find(backlog: Backlog, reference: str, choice: str = "") -> Item:
+    """By the item's id, or by that of a record with one open item that offers the choice."""
     if not is_item_id(reference := reference.strip()):
-        return _about_lesson(backlog, reference)
+        return _about_lesson(backlog, reference, choice.replace("-", "_"))
     item = backlog.with_key(key_of(reference))
     if item and item.id == reference:
         return item
     rulings = backlog.rulings(key_of(reference))
     if exact := [ruling for ruling in rulings if ruling.record.item == reference]:
         raise Refused(_already_decided(backlog.store, exact[-1]))
+    if reference.startswith("new-") and (back := backlog.with_key(f"back{key_of(reference)[3:]}")):
+        raise Refused(f"{back.why} Nothing was changed. To decide all the same, name {back.id}.")
     if item:
         raise Refused(
             f"“{item.title}” changed after that item was listed, so nothing was decided. "
@@ -87,7 +93,9 @@ def find(backlog: Backlog, reference: str) -> Item:
 def choice_on(item: Item, name: str) -> Choice:
     named = {"approve": item.choices[0], "reject": item.choices[1]}
     named |= {choice.name: choice for choice in item.choices}
-    if name not in named:
+    if (name := name.replace("-", "_")) not in named:
+        if name == "request_changes" and item.pushback:
+            raise Refused(f"{item.why} To add to the request, comment on the lesson.")
         message = f"{name[:40]!r} is no choice for “{item.title}”. Choose {', '.join(named)}."
         raise BadInput(message, field="choice")
     return named[name]
@@ -110,7 +118,12 @@ def decide(
     changes = list(also)
     for item, choice, answer in decisions:
         _check(item, choice, answer)
-        effect = effects.EFFECTS[choice.name](store, item, answer)
+        if choice.name == "request_changes" and not reason.strip():
+            raise BadInput(
+                "Give a reason: the author needs to know what to change.", field="reason"
+            )
+        table = effects.ON_A_BATCH if is_batch(item) else effects.EFFECTS
+        effect = table[choice.name](store, item, answer)
         ruled = [one.id for one in effect if isinstance(one, Create) and choice.name == "give_rule"]
         changes += [*effect, Create(new_id(Ruling), _ruling(item, choice, answer, ruled))]
     commit = write(store, _joined(changes), first_choice.name, reason, decided=first)
@@ -119,6 +132,8 @@ def decide(
     parent = parent or "".join(ruled)
     title = made.record.title if (made := store.get(parent, Lesson)) else first.title
     what = f"“{title}”" if len(decisions) == 1 else counted(len(decisions), "item")
+    if is_batch(first) and len(decisions) == 1 and decisions[0][2].members != first.lessons:
+        what = f"{len(decisions[0][2].members):,} of {what}"
     message = f"{DONE[first_choice.name]}: {what}."
     return Receipt(message, commit.event, commit.changed, lesson=parent)
 
@@ -150,7 +165,8 @@ def _check(item: Item, choice: Choice, answer: Answer) -> None:
         raise Refused(f"“{item.title}” is deferred already.")
     if answer.fields and choice.name not in effects.TAKES_FIELDS:
         raise BadInput(f"The choice {choice.name!r} changes no fields. Leave them out.")
-    if answer.members != item.lessons and choice.name not in effects.TAKES_MEMBERS:
+    takes_members = choice.name in effects.TAKES_MEMBERS or is_batch(item)
+    if answer.members != item.lessons and not takes_members:
         raise BadInput(f"The choice {choice.name!r} takes no lessons. Leave them out.")
 
 
@@ -181,7 +197,7 @@ def _joined(changes: Sequence[Change]) -> list[Change]:
     return list(joined.values())
 
 
-def _about_lesson(backlog: Backlog, reference: str) -> Item:
+def _about_lesson(backlog: Backlog, reference: str, choice: str) -> Item:
     store = backlog.store
     try:
         record = store.resolve(reference)
@@ -191,9 +207,13 @@ def _about_lesson(backlog: Backlog, reference: str) -> Item:
     except NotFound as error:
         message = "No open item and no lesson has that id. `afterwit review list` shows the ids."
         raise NotFound(message) from error
-    items = backlog.about(lesson.id)
+    items = [
+        replace(one, lessons=(lesson,), title=lesson.record.title) if is_batch(one) else one
+        for one in backlog.about(lesson.id)
+    ]
     # Naming one lesson must never decide for the others of a group.
     own = [item for item in items if len(item.lessons) == 1]
+    own = [item for item in own if choice in dict(item.choices)] or own
     if len(own) == 1:
         return own[0]
     if items:

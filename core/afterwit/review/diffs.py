@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from afterwit.model.checks import Check, check_sections
+from afterwit.model.guards import Guard, guards_as_text
 
 # difflib is quadratic, so longer texts are compared by line, and the longest not at all.
 _MOST_PIECES = 3_000
@@ -26,6 +27,10 @@ class FieldChange(Struct, frozen=True):
 
     @classmethod
     def of(cls, field: str, before: object, after: object) -> "FieldChange":
+        if field == "guards":  # those that stay as they are would bury the change
+            old, new = (msgspec.to_builtins(each or []) for each in (before, after))
+            old, new = (msgspec.convert(each, list[Guard]) for each in (old, new))
+            before, after = [g for g in old if g not in new], [g for g in new if g not in old]
         return cls(field, _as_text(field, before), _as_text(field, after))
 
     def spans(self) -> list[Span]:
@@ -48,6 +53,8 @@ def _as_text(field: str, value: object) -> str:
     if field == "check" and value:
         sections = check_sections(msgspec.convert(value, Check))
         return "\n".join(f"{heading}: {text}" for heading, text in sections)
+    if field == "guards" and value:
+        return guards_as_text(msgspec.convert(value, list[Guard]))
     if field.endswith("_at") and isinstance(value, int | float) and 0 < value < 2**37:
         return datetime.fromtimestamp(value).date().isoformat()
     if isinstance(value, dict):

@@ -1,18 +1,21 @@
 """What each choice changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import count
+from textwrap import shorten
 from typing import Any
 
 import msgspec
 
-from afterwit.model.changes import Change, Create, Update
+from afterwit.model.changes import SENT_BACK, Change, Create, Update
 from afterwit.model.cues import fields_to_apply, fitted_cues
 from afterwit.model.errors import BadInput, Refused
+from afterwit.model.guards import joined_guards
 from afterwit.model.kinds import REMOVED, Fields, plain
 from afterwit.model.nodes import Lesson, LessonState
 from afterwit.model.records import Stored, derived_id
 from afterwit.review.fields import APPLICABILITY
+from afterwit.review.good_examples import add_example
 from afterwit.review.items import Answer, ChoiceName, Item
 from afterwit.review.lineage import PARENT_SOURCE, is_live, parent_among, top_of
 from afterwit.review.proposals.drafting import headline
@@ -23,7 +26,7 @@ type Effect = Callable[[Store, Item, Answer], list[Change]]
 
 RESTORED = {"state": "approved", "successor": ""}
 TAKES_FIELDS = frozenset(
-    {"accept", "generalize", "narrow", "rewrite", "renew", "apply_edit", "give_rule"}
+    {"accept", "generalize", "narrow", "rewrite", "renew", "apply_edit", "give_rule", "add_example"}
 )
 TAKES_MEMBERS = frozenset({"generalize", "merge", "restore"})
 _FROM_FAILURE = (
@@ -33,17 +36,32 @@ _FROM_FAILURE = (
 
 
 def parent_for(item: Item, answer: Answer) -> Lesson:
-    parent = msgspec.structs.replace(item.draft_for(answer.members), **answer.fields)
+    draft = item.draft_for(answer.members)
+    parent = msgspec.structs.replace(draft, **answer.fields)
     if "title" in answer.fields or parent_among(answer.members):
         return parent
-    # The draft's title is its rule's first sentence, so it follows a rewritten rule.
-    return msgspec.structs.replace(parent, title=headline(parent))
+    is_same = headline(parent) == headline(draft)
+    return parent if is_same else msgspec.structs.replace(parent, title=headline(parent))
+
+
+def corrected(lesson: Lesson, fields: Mapping[str, object]) -> Mapping[str, object]:
+    """A title that only repeats the rule would keep the very words that were turned down."""
+    title, rule = lesson.title.removesuffix("…"), fields.get("rule")
+    is_echo = bool(title) and " ".join(lesson.rule.split()).startswith(title)
+    if not (is_echo and isinstance(rule, str)) or "title" in fields or rule.startswith(title):
+        return fields
+    return {
+        **fields,
+        "title": headline(Lesson(rule=rule, title=shorten(rule, 140, placeholder="…"))),
+    }
 
 
 def _generalize(store: Store, item: Item, answer: Answer) -> list[Change]:
     check_family(store, answer.members, item)
     joined, parent = parent_among(answer.members), parent_for(item, answer)
-    source = PARENT_SOURCE + (f", drafted by {answer.drafted_by}" if answer.drafted_by else "")
+    merged = item.merged_for(answer.members)
+    model = answer.drafted_by or (merged.drafted_by if merged else "")
+    source = PARENT_SOURCE + (f", drafted by {model}" if model else "")
     if joined:
         credit = {"source": source} if answer.drafted_by else {}
         first: Change = Update(joined, {**answer.fields, **credit})
@@ -88,7 +106,9 @@ def _merge(store: Store, item: Item, answer: Answer) -> list[Change]:
     tags = tuple(dict.fromkeys(tag for lesson in alike for tag in lesson.record.tags))
     cues = fitted_cues(cue for lesson in alike for cue in lesson.record.cues)
     superseded = {"state": "superseded", "successor": kept.id}
-    return [Update(kept, {"tags": tags, "cues": cues}), *(Update(o, superseded) for o in others)]
+    guards = joined_guards(guard for lesson in alike for guard in lesson.record.guards)
+    joined = {"tags": tags, "cues": cues, "guards": guards}
+    return [Update(kept, joined), *(Update(other, superseded) for other in others)]
 
 
 def _give_rule(store: Store, item: Item, answer: Answer) -> list[Change]:
@@ -157,7 +177,7 @@ def _rewrite(store: Store, item: Item, answer: Answer) -> list[Change]:
     if all(getattr(lesson.record, name) == value for name, value in answer.fields.items()):
         raise BadInput("To rewrite a lesson, change at least one of its fields.")
     if item.queue == "new":
-        return _to_state("approved")(store, item, answer)
+        return [Update(lesson, {**corrected(lesson.record, answer.fields), "state": "approved"})]
     return _renew(store, item, answer) if item.queue == "stale" else [Update(lesson, answer.fields)]
 
 
@@ -211,6 +231,23 @@ def _reversal(store: Store, stored: Stored[Any], event_id: str) -> Fields:
     return {}
 
 
+def _all_to_state(state: LessonState) -> Effect:
+    def effect(store: Store, item: Item, answer: Answer) -> list[Change]:
+        chosen = {member.id for member in answer.members}
+        if not chosen or not chosen <= {lesson.id for lesson in item.lessons}:
+            raise BadInput("Choose one or more of this batch’s lessons.", field="members")
+        if answer.fields and len(chosen) > 1:
+            raise BadInput("Edit the lessons of a batch one at a time.")
+        return [Update(member, {**answer.fields, "state": state}) for member in answer.members]
+
+    return effect
+
+
+ON_A_BATCH: dict[ChoiceName, Effect] = {
+    "accept": _all_to_state("approved"),
+    "retire": _all_to_state("retired"),
+    "defer": lambda *_: [],
+}
 EFFECTS: dict[ChoiceName, Effect] = {
     "accept": _to_state("approved"),
     "generalize": _generalize,
@@ -219,8 +256,10 @@ EFFECTS: dict[ChoiceName, Effect] = {
     "mark_stale": _to_state("stale"),
     "mark_superseded": _to_state("superseded"),
     "exclude": _exclude,
+    "add_example": add_example,
     "narrow": _narrow,
     "rewrite": _rewrite,
+    "request_changes": lambda _, item, answer: [Update(item.lessons[0], {SENT_BACK: True})],
     "restore": _restore,
     "renew": _renew,
     "apply_edit": _settle(apply=True),

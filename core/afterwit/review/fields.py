@@ -12,6 +12,7 @@ from afterwit.model.environments import tool_name, validate_ranges
 from afterwit.model.errors import BadInput
 from afterwit.model.nodes import Lesson
 from afterwit.model.qualification import is_placeholder
+from afterwit.patterns.proof import proved_guards
 from afterwit.store.projects import project_to_store
 
 APPLICABILITY = ("applicability", "counterexamples", "project", "versions")
@@ -69,6 +70,8 @@ def _tidied(name: str, value: Any) -> Any:
         return tuple(dict.fromkeys(filter(None, (_tidied("owner", tag) for tag in value))))
     if name == "cues":
         return checked_cues(value)
+    if name == "guards":
+        return proved_guards(value)
     if name == "project":
         value = project_to_store(value)
     if name in _LINES:

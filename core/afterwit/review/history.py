@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from afterwit.model.authority import may_decide
-from afterwit.model.changes import Revision
+from afterwit.model.changes import SENT_BACK, Revision
 from afterwit.model.curation import Ruling
 from afterwit.model.errors import BadInput, NotFound
 from afterwit.model.events import DECISION
@@ -117,6 +117,5 @@ def _decision(store: Store, event_id: str) -> Entry | None:
 
 
 def _changes(step: Revision) -> tuple[FieldChange, ...]:
-    if step.is_creation:
-        return ()
-    return tuple(FieldChange.of(name, step.before[name], step.after[name]) for name in step.after)
+    names = () if step.is_creation else (name for name in step.after if name != SENT_BACK)
+    return tuple(FieldChange.of(name, step.before[name], step.after[name]) for name in names)

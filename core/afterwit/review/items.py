@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -10,11 +11,13 @@ import msgspec
 from afterwit.model.changes import HeldEdit
 from afterwit.model.curation import Queue, Report, RuleDraft
 from afterwit.model.nodes import Failure, Lesson
+from afterwit.model.receipts import Receipt as Receipt
 from afterwit.model.records import Scope, Stored
 from afterwit.review.candidates import Candidate, candidates_in
+from afterwit.review.conversation import Pushback
 from afterwit.review.diffs import FieldChange
 from afterwit.review.lineage import parent_among
-from afterwit.review.proposals.drafting import draft_parent
+from afterwit.review.proposals.drafting import draft_parent, headline, most_general, shared_words
 
 type ChoiceName = Literal[
     "accept",
@@ -24,8 +27,10 @@ type ChoiceName = Literal[
     "mark_stale",
     "mark_superseded",
     "exclude",
+    "add_example",
     "narrow",
     "rewrite",
+    "request_changes",
     "restore",
     "renew",
     "apply_edit",
@@ -77,12 +82,25 @@ class Item:
     report: Stored[Report] | None = None
     edit: HeldEdit | None = None
     changes: tuple[FieldChange, ...] = ()
-    """What applying the held edit would change."""
+    """What applying the held edit would change, or what has changed since the `pushback`."""
+    pushback: Pushback | None = None
+    assignee: str = ""
+    """A person's name: whoever it was given to, or else its component's owner."""
     evidence: tuple[Stored[Any], ...] = ()
     """The outcomes, failures or opposite rulings that raised it."""
     suggested_versions: Mapping[str, str] = field(default_factory=dict)
     rule_draft: RuleDraft | None = None
-    """What Gemini or an agent suggests for a document that needs a rule."""
+    """What Gemini or an agent suggests for a document that needs a rule, or for a proposal."""
+
+    @property
+    def records(self) -> tuple[Stored[Any], ...]:
+        """What it is about."""
+        return self.lessons or self.evidence
+
+    @property
+    def assigned_as(self) -> str:
+        """An item about one record is assigned with that record."""
+        return self.records[0].id if len(self.records) == 1 else key_of(self.id)
 
     @property
     def failures(self) -> tuple[Stored[Failure], ...]:
@@ -103,7 +121,46 @@ class Item:
         """The draft for other members. A parent among them keeps its text, and the rest join it."""
         if joined := parent_among(members):
             return joined.record
-        return draft_parent([member.record for member in members])
+        start = draft_parent([member.record for member in members])
+        if not (merged := self.merged_for(members)):
+            return start
+        title = headline(Lesson(rule=merged.rule, title=shorten(merged.rule, 140, placeholder="…")))
+        worded = Lesson(title=title, rule=merged.rule, cause=merged.cause)
+        return msgspec.structs.replace(worded, component=start.component, tags=start.tags)
+
+    def merged_for(self, members: Sequence[Stored[Lesson]]) -> RuleDraft | None:
+        """A model's rule speaks only for the lessons that it was shown."""
+        draft = self.rule_draft
+        return draft if draft and set(draft.lessons) == {one.id for one in members} else None
+
+    def draft_source(self, members: Sequence[Stored[Lesson]]) -> str:
+        """Whose words `draft_for` has."""
+        if parent_among(members):
+            return "The parent’s own rule"
+        if merged := self.merged_for(members):
+            return f"Drafted by {merged.drafted_by}: check it"
+        lead = most_general([member.record for member in members])
+        number = next((n for n, one in enumerate(self.lessons, 1) if one.record == lead), 0)
+        return f"Copied from {f'lesson {number}' if number else 'an added lesson'}: widen it"
+
+    @staticmethod
+    def shared_words(members: Sequence[Stored[Lesson]]) -> tuple[str, ...]:
+        """For marking in their rules and causes."""
+        return tuple(shared_words([member.record for member in members]))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QueueFilters:
+    """People go by name, id or "me". An item about several records needs one that fits."""
+
+    assignee: str = ""
+    """Or "nobody"."""
+    author: str = ""
+    component: str = ""
+    text: str = ""
+    """Words, all of which are in a record's title, rule, cause, error, component or tags."""
+    sent_back: bool = False
+    """The lessons that wait for their authors' changes, in place of those that wait for review."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -115,24 +172,13 @@ class Answer:
     drafted_by: str
 
 
-class Receipt(NamedTuple):
-    message: str
-    event: str
-    """What `undo` takes. Empty when nothing changed."""
-    changed: tuple[str, ...] = ()
-    is_waiting: bool = False
-    """It is in a queue, and takes effect when a reviewer agrees."""
-    lesson: str = ""
-    """The parent or the promoted lesson, if it made one."""
-
-
 def item_id(kind: str, subject: str, lessons: Iterable[Stored[Lesson]], *facts: object) -> str:
     """The same on every member's machine: what it is about, then a stamp of what was shown."""
-    # Stored rulings name items whose stamps have no cues, so those count only where there are any.
-    names = [name for name in Lesson.authored if name != "cues"]
+    # Stored rulings name items whose stamps have no cues or guards, so those count only if any.
+    names = [name for name in Lesson.authored if name not in ("cues", "guards")]
     shown = [
-        [lesson.id, *(getattr(lesson.record, name) for name in names), *lesson.record.cues]
-        for lesson in sorted(lessons, key=lambda lesson: lesson.id)
+        [key, *(getattr(lesson, name) for name in names), *lesson.cues, *lesson.guards]
+        for key, lesson in sorted({one.id: one.record for one in lessons}.items())
     ]
     return f"{kind}-{subject}-{digest_of([shown, facts])[:6]}"
 

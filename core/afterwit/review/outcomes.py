@@ -203,7 +203,8 @@ def _act(
             contradicts=(lesson.id,) if meaning == "contradicts" else (),
         )
         creation = Create(derived_id(Outcome, key, lesson.id), outcome)
-        commit = store.commit([creation], action="outcome", scope=lesson.scope)
+        scope = "private" if store.standings.only_reads(store.team_id) else lesson.scope
+        commit = store.commit([creation], action="outcome", scope=scope)
         return Receipt("Added to the lesson’s evidence.", commit.event, commit.changed)
     if meaning == "does_not_fit" and not query.strip():
         return Receipt("That look-up’s text was not kept; send `query` to stop the lesson.", "")

@@ -12,11 +12,15 @@ from afterwit.model.curation import Report
 from afterwit.model.errors import Failed, Refused
 from afterwit.model.nodes import Agent, Failure, Lesson
 from afterwit.model.records import Edge, Stored, kind_of
+from afterwit.model.screenshots import screenshot_ids
 from afterwit.review.lineage import PARENT_SOURCE
-from afterwit.review.proposals.drafting import MERGED, headline
+from afterwit.review.proposals.drafting import MERGED
 from afterwit.review.queues.state import counted
+from afterwit.store.leftovers import said_about
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
+from afterwit.store.triage import triage_naming, triage_only_about
+from afterwit.text.sentences import first_sentence
 
 # Shorter texts, such as "unknown" or a tool's name, say nothing about who quotes whom.
 _SHORTEST_QUOTE = 16
@@ -27,7 +31,7 @@ _PROSE = frozenset(
     {
         *("title", "rule", "cause", "prevention", "verification", "error", "description"),
         *("applicability", "counterexamples", "expectation", "impact", "change"),
-        *("output", "command", "commands", "diff", "query", "note", "cues"),
+        *("output", "command", "commands", "diff", "query", "note", "cues", "snippet", "text"),
     }
 )
 _NOT_OWNED = frozenset({"INFORMED_BY", "SUPERSEDES", "GENERALIZES", "MADE"})
@@ -124,14 +128,20 @@ def purge(store: Store, reference: str) -> Purged:
 
 def _is_drafted_from(store: Store, parent: str, child: str) -> bool:
     """A draft takes over lines that are too short for `_quoting`, and a part of the rule."""
-    own = set(_drafted_lines(store, child, MERGED))
-    own |= {headline(Lesson(rule=s.after.get("rule", ""))) for s in store.history(child)}
-    own.discard("")
+    own = set(_drafted_lines(store, child, ("title", *MERGED)))
+    rules = [" ".join(step.after.get("rule", "").split()) + "." for step in store.history(child)]
+    own |= set(map(first_sentence, rules))  # in Chinese or Japanese no space follows it
+    own -= {"", "."}
     is_draft = any(
         step.after.get("source", "").startswith(PARENT_SOURCE) for step in store.history(parent)
     )
     lines = _drafted_lines(store, parent, ("title", *MERGED)) if is_draft else ()
-    return any(line in own or line.partition(": ")[2] in own for line in lines)
+    return any(
+        line in own
+        or line.partition(": ")[2] in own
+        or any(rule.startswith((f"{line}.", f"{line} ")) for rule in rules)
+        for line in filter(None, lines)
+    )
 
 
 def _drafted_lines(store: Store, lesson: str, fields: Collection[str]) -> Iterator[str]:
@@ -169,6 +179,7 @@ def _neighbours(store: Store, root: str) -> Iterator[str]:
     for edge in store.edges([root]):
         if edge.type not in _NOT_OWNED:
             yield _other_end(edge, root)
+    yield from triage_naming(store, root)
     if report := store.get(root, Report):
         yield report.record.lesson
 
@@ -199,6 +210,11 @@ def _owned(store: Store, doomed: Collection[str]) -> Iterator[str]:
             if edge == by or (kind_of(other) == Lesson.kind and edge not in _NOT_OWNED)
         ):
             yield candidate
+    yield from triage_only_about(store, doomed)
+    failures = (key for key in doomed if kind_of(key) == Failure.kind)
+    pictures = [key for failure in failures for key in screenshot_ids(failure)]
+    yield from store.get_many(pictures)
+    yield from (key for key, why in store.gone(pictures).items() if why == "removed")
     each = EACH.replace("?", "?1")
     rows = store.database.query(
         "SELECT id FROM records "
@@ -208,6 +224,7 @@ def _owned(store: Store, doomed: Collection[str]) -> Iterator[str]:
         [listed(doomed)],
     )
     yield from (record_id for (record_id,) in rows)
+    yield from said_about(store, doomed)
 
 
 def _other_end(edge: Edge, one: str) -> str:

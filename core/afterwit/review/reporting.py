@@ -61,6 +61,8 @@ def _rulings_on(store: Store, report: Stored[Report]) -> list[Stored[Ruling]]:
 def _checked(report: Report) -> Report:
     if report.claim not in (claims := get_args(Claim.__value__)):
         raise BadInput(f"The claim must be one of: {', '.join(claims)}.", field="claim")
+    if report.claim == "wrong_finding":
+        raise BadInput("Name the finding: afterwit guard report PATH:LINE", field="claim")
     # Only this claim needs the query, and any other would publish it for nothing.
     query = report.query if report.claim == "does_not_fit" else ""
     query = mask(query[: 2 * _QUERY_CHARACTERS])[:_QUERY_CHARACTERS].strip()

@@ -4,7 +4,7 @@ import difflib
 
 from msgspec import Struct
 
-from afterwit.model.checks import Verdict
+from afterwit.model.checks import CurrentVerdict, Verdict
 from afterwit.model.environments import describe_environment
 from afterwit.model.errors import NotFound
 from afterwit.model.nodes import Attempt, Outcome
@@ -12,7 +12,10 @@ from afterwit.model.records import Stored
 from afterwit.sandbox.jobs import RunStatus
 from afterwit.store.store import Store
 
-_CHECK_STEPS = ("reproduce", "fix")
+CURRENT_STEP = "current"
+_CHECK_STEPS = ("reproduce", "fix", CURRENT_STEP)
+# A shared attempt is created when it is shared, which is later than it ran.
+_NEWEST_FIRST = "ORDER BY coalesce(body ->> '$.occurred_at', created_at) DESC, row DESC"
 
 
 class PastRun(Struct, frozen=True, kw_only=True):
@@ -31,7 +34,7 @@ class PastRun(Struct, frozen=True, kw_only=True):
     isolation: str
     environment: dict[str, str]
     output: str
-    verdict: Verdict | None
+    verdict: Verdict | CurrentVerdict | None
 
 
 class Comparison(Struct, frozen=True):
@@ -48,16 +51,32 @@ def past_runs(store: Store, limit: int) -> list[PastRun]:
     """Newest first."""
     rows = store.database.query(
         "SELECT id FROM records WHERE kind = 'attempt' AND body ->> '$.run' != '' "
-        "AND body ->> '$.isolation' != '' ORDER BY created_at DESC, row DESC LIMIT ?",
+        "AND body ->> '$.isolation' != '' " + _NEWEST_FIRST + " LIMIT ?",
         (limit,),
     )
     attempts = store.get_many([attempt_id for (attempt_id,) in rows])
     return _described(store, [attempts[key] for (key,) in rows if key in attempts])
 
 
+def latest_current_run(store: Store, lesson_id: str) -> PastRun | None:
+    """The last time that its tests held or regressed on a working tree."""
+    rows = store.database.query(
+        "SELECT id FROM edges JOIN records ON id = source WHERE target = ? "
+        "AND type = 'INFORMED_BY' AND body ->> '$.step' = ? " + _NEWEST_FIRST,
+        (lesson_id, CURRENT_STEP),
+    )
+    runs = (run for (key,) in rows for run in _described(store, [store.resolve(key, Attempt)]))
+    return next((run for run in runs if run.verdict != "inconclusive"), None)
+
+
+def is_regressed(store: Store, lesson_id: str) -> bool:
+    run = latest_current_run(store, lesson_id)
+    return run is not None and run.verdict == "regressed"
+
+
 def compare_runs(store: Store, one: str, other: str) -> Comparison:
     attempts = [store.resolve(reference, Attempt) for reference in (one, other)]
-    runs = _described(store, sorted(attempts, key=lambda each: (each.created_at, each.row)))
+    runs = _described(store, sorted(attempts, key=lambda each: (_time_of(each), each.row)))
     if len(runs) < 2:
         raise NotFound("Only runs with a recorded outcome can be compared. Pick two of those.")
     earlier, later = runs
@@ -76,6 +95,16 @@ def text_diff(before: str, after: str, old_name: str, new_name: str) -> str:
         before.splitlines(), after.splitlines(), old_name, new_name, lineterm=""
     )
     return "".join(f"{line}\n" for line in lines)
+
+
+def _time_of(attempt: Stored[Attempt]) -> float:
+    return attempt.record.occurred_at or attempt.created_at
+
+
+def _current_verdict(attempt: Attempt) -> CurrentVerdict | None:
+    if attempt.step != CURRENT_STEP:
+        return None
+    return "regressed" if attempt.failure else "holds"
 
 
 def _facts(run: PastRun) -> dict[str, str]:
@@ -109,7 +138,7 @@ def _described(store: Store, attempts: list[Stored[Attempt]]) -> list[PastRun]:
                 lesson=next(iter(about), ""),
                 step=attempt.step,
                 command=attempt.command,
-                at=stored.created_at,
+                at=_time_of(stored),
                 by=agent.record.title if agent else store.name_of(stored.author),
                 status=RunStatus(outcome.status),
                 exit_code=outcome.exit_code,
@@ -117,7 +146,7 @@ def _described(store: Store, attempts: list[Stored[Attempt]]) -> list[PastRun]:
                 isolation=attempt.isolation,
                 environment=attempt.environment,
                 output=outcome.output,
-                verdict=outcome.verdict,
+                verdict=outcome.verdict or _current_verdict(attempt),
             )
         )
     return runs

@@ -1,6 +1,8 @@
 """What to run, and what came of it."""
 
-from collections.abc import Callable
+import re
+import shlex
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -8,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 MB = 1024 * 1024
+VARIABLE_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 type Stream = Literal["stdout", "stderr"]
 type OnOutput = Callable[[Stream, str], None]
@@ -28,6 +31,16 @@ class Job(Struct, frozen=True, kw_only=True):
 
     command: tuple[str, ...]
     folder: Path | None = None
+    # The work tree that `folder` is another state of, as when that is a checkout of an old commit.
+    # The copy stands in for it, and gets its installed dependencies and its settings.
+    project: Path | None = None
+    # Programs that the command calls in its turn, by name or by path, for the sandbox to show.
+    tools: tuple[str, ...] = ()
+    variables: dict[str, str] = {}
+    # Folders that it may read, each at its own path.
+    read_only: tuple[Path, ...] = ()
+    # Whether it gets the package caches of the build tools that its project uses.
+    caches: bool = True
     # Laid over the copy, by relative path. None removes the file.
     files: dict[str, str | None] = {}
     # A shell script that runs first. What it leaves in the background stays for the command.
@@ -39,6 +52,26 @@ class Job(Struct, frozen=True, kw_only=True):
     limits: Limits = Limits()
     # No isolation at all. Never stored, so that it is chosen anew each time.
     bare: bool = False
+    # Passed on to the result.
+    notes: tuple[str, ...] = ()
+
+
+def split_command(command: Sequence[str]) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The variables that are set in front of a command, as in a shell, and the rest of it."""
+    variables: dict[str, str] = {}
+    for position, word in enumerate(command):
+        name, equals, value = word.partition("=")
+        if not (equals and VARIABLE_NAME.fullmatch(name)):
+            return variables, tuple(command[position:])
+        variables[name] = value
+    return variables, ()
+
+
+def shell_line(command: Sequence[str]) -> str:
+    """As a shell reads it. `shlex.join` would quote a variable's name along with its value."""
+    variables, words = split_command(command)
+    assignments = (f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    return " ".join((*assignments, *map(shlex.quote, words)))
 
 
 class RunStatus(StrEnum):

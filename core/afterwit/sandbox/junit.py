@@ -8,7 +8,12 @@ from afterwit.sandbox.output import excerpt
 from afterwit.sandbox.verification import Verification
 from afterwit.text.cleaning import for_terminal
 
-_TAGS = {"contradicted": "failure", "inconclusive": "error", "skipped": "skipped"}
+_TAGS = {
+    "contradicted": "failure",
+    "regressed": "failure",
+    "inconclusive": "error",
+    "skipped": "skipped",
+}
 
 
 def junit_xml(verifications: Sequence[Verification]) -> str:
@@ -19,7 +24,7 @@ def junit_xml(verifications: Sequence[Verification]) -> str:
         "testsuite",
         name="afterwit",
         tests=str(len(verifications)),
-        failures=str(counts["contradicted"]),
+        failures=str(counts["contradicted"] + counts["regressed"]),
         errors=str(counts["inconclusive"]),
         skipped=str(counts["skipped"]),
         time=f"{sum(each.trial.seconds for each in verifications):.3f}",

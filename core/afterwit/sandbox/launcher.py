@@ -6,7 +6,7 @@ import re
 from pathlib import PurePath
 
 from afterwit.sandbox.jobs import Job, Limits
-from afterwit.sandbox.scratch import Scratch
+from afterwit.sandbox.scratch import PREAMBLE, Scratch
 
 _READY = "ready"
 
@@ -32,6 +32,7 @@ def launch_command(job: Job, own_user: bool) -> list[str]:
     quietly = '>"$AFTERWIT_SANDBOX/log" 2>&1 || { cat "$AFTERWIT_SANDBOX/log" >&2; exit 125; }\n'
     if job.postgres:
         script += f"{{ {_START_POSTGRES} }} {quietly}"
+    script += f'. "$AFTERWIT_SANDBOX/{PREAMBLE}"\n'
     if job.setup:
         script += f'/bin/sh -ec "$1" {quietly}'
     script += f'shift\n: >"$AFTERWIT_SANDBOX/{_READY}"\nexec "$@"'

@@ -1,6 +1,5 @@
 """Writes runs into the graph: an Attempt with its Outcome, and its Failure if it failed."""
 
-import shlex
 from typing import Any
 
 import msgspec
@@ -8,11 +7,10 @@ from msgspec import Struct
 
 from afterwit.model.changes import Change, Create, Update
 from afterwit.model.checks import Check, check_hash, shows_expected_error
-from afterwit.model.errors import BadInput, Refused
 from afterwit.model.nodes import Agent, Attempt, Failure, Lesson, Outcome, Solution, Task
 from afterwit.model.records import Scope, Stored, derived_id, new_id
-from afterwit.sandbox.drafting import LessonFromRuns
-from afterwit.sandbox.jobs import Job, RunResult, RunStatus
+from afterwit.sandbox.history import CURRENT_STEP, is_regressed
+from afterwit.sandbox.jobs import Job, RunResult, RunStatus, shell_line
 from afterwit.sandbox.output import error_line, excerpt
 from afterwit.sandbox.trials import Trial
 from afterwit.store.evidence import this_machine
@@ -47,11 +45,11 @@ class Recorded(Struct, frozen=True):
 
 
 def record_run(store: Store, job: Job, result: RunResult, purpose: Purpose) -> Recorded:
-    command = mask(shlex.join(job.command))
+    command = mask(shell_line(job.command))
     project = project_at(job.folder) if job.folder else ""
     wording = mask(purpose.task) or f"Get {command} to pass"
-    task = Task(title=_title(wording), description=mask(purpose.task), project=project)
-    entry = _Entry(store)
+    task = Task(title=title_of(wording), description=mask(purpose.task), project=project)
+    entry = Entry(store)
     with store.transaction():
         failure = ""
         if result.status not in (RunStatus.PASSED, RunStatus.STOPPED):
@@ -61,7 +59,7 @@ def record_run(store: Store, job: Job, result: RunResult, purpose: Purpose) -> R
         recorded = entry.add_attempt(
             result,
             Attempt(
-                title=_title(solution.title if solution else command),
+                title=title_of(solution.title if solution else command),
                 command=command,
                 step=purpose.step,
                 run=purpose.run,
@@ -80,98 +78,41 @@ def record_run(store: Store, job: Job, result: RunResult, purpose: Purpose) -> R
 
 def record_trial(store: Store, lesson: Stored[Lesson], trial: Trial) -> tuple[str, ...]:
     """Returns the attempts' ids. The last one's outcome carries the verdict."""
-    check = lesson.record.check
-    assert check and trial.reproduce
     scope: Scope = lesson.scope if store.standing(lesson.scope).role else "private"
-    digest = check_hash(check)
-    keys = (lesson.id, digest)
-    entry = _Entry(store)
-    task = Task(
-        title=_title(f"Check: {lesson.record.title}"),
-        problem=next(iter(lesson.record.problems), ""),
-    )
-    shared: dict[str, Any] = {
-        "run": new_id(Attempt),
-        "task": entry.add(derived_id(Task, lesson.id), task),
-        "agent": entry.add_agent(""),
-        "informed_by": (lesson.id,),
-    }
-    verdict: dict[str, Any] = {
-        "verdict": trial.verdict,
-        "check_hash": digest,
-        "supports": (lesson.id,) if trial.verdict == "verified" else (),
-        "contradicts": (lesson.id,) if trial.verdict == "contradicted" else (),
-    }
-    attempt = Attempt(
-        title="Reproduce the failure", command=check.reproduce, step="reproduce", **shared
-    )
-    if trial.fix is None:
-        attempts = [entry.add_attempt(trial.reproduce, attempt, **verdict).attempt]
-    else:
-        # Every run shows the same failure, so it is stored once and not once a night.
-        failure = _known_failure(store, lesson) or entry.add(
-            derived_id(Failure, *keys),
-            _failure(store, trial.reproduce, lesson.record.title, prevented_by=(lesson.id,)),
-        )
-        first = entry.add_attempt(
-            trial.reproduce, msgspec.structs.replace(attempt, failure=failure)
-        )
-        failure = ""
-        if trial.verdict == "contradicted":
-            record = _failure(store, trial.fix, f"The fix failed: {lesson.record.title}")
-            failure = entry.add(derived_id(Failure, *keys, record.title), record)
-        solution = Solution(title=_title(lesson.record.rule or "The fix"), commands=check.fix)
-        attempt = Attempt(
-            title="Apply the fix",
-            command=check.fix,
-            step="fix",
-            solution=entry.add(derived_id(Solution, *keys), solution),
-            failure=failure,
-            retry_of=first.attempt,
-            **shared,
-        )
-        attempts = [first.attempt, entry.add_attempt(trial.fix, attempt, **verdict).attempt]
-    store.commit(entry.changes, action="verify", scope=scope)
-    return tuple(attempts)
-
-
-def record_lesson(store: Store, draft: LessonFromRuns, lesson: Lesson) -> Stored[Lesson]:
-    """Stores `lesson` as proposed, with the draft's two runs as its evidence."""
-    lesson_id = derived_id(Lesson, draft.passed)
-    entry = _Entry(store)
+    entry = Entry(store)
     with store.transaction():
-        failed, passed = (store.resolve(key, Attempt) for key in (draft.failed, draft.passed))
-        outcome = store.resolve(passed.record.outcome, Outcome)
-        if not failed.record.failure or outcome.record.status != RunStatus.PASSED:
-            raise BadInput("A lesson needs a run that failed and one that passed. Name those.")
-        if store.get(lesson_id):
-            raise Refused(f"These two runs already gave the lesson {lesson_id}. Edit that one.")
-        lesson = msgspec.structs.replace(
-            lesson,
-            state="proposed",
-            origin="reported",
-            source=lesson.source or "sandbox run",
-            occurred_at=failed.record.occurred_at,
-            prevents=(failed.record.failure,),
-        )
-        solution = passed.record.solution or entry.add(
-            new_id(Solution), Solution(title=_title(lesson.rule), diff=draft.diff)
-        )
-        # The runs vouch for the check that replays them, and not for one edited since.
-        replayed = draft.lesson.check
-        proof = {
-            "verdict": "verified",
-            "check_hash": check_hash(as_stored(replayed)) if replayed else "",
-            "supports": (*outcome.record.supports, lesson_id),
-        }
-        retry_of = passed.record.retry_of or failed.id
-        entry.changes += [
-            Create(lesson_id, lesson),
-            Update(outcome, proof),
-            Update(passed, {"solution": solution, "retry_of": retry_of}),
-        ]
-        store.commit(entry.changes, action="remember")
-        return store.resolve(lesson_id, Lesson)
+        failure = _known_failure(store, lesson)
+        if trial.current:
+            attempts = _add_current(store, entry, lesson, trial, failure)
+        else:
+            attempts = entry.add_trial(lesson.id, lesson.record, trial, failure)
+        store.commit(entry.changes, action="verify", scope=scope)
+    return attempts
+
+
+def _add_current(
+    store: Store, entry: "Entry", lesson: Stored[Lesson], trial: Trial, failure: str
+) -> tuple[str, ...]:
+    """A regression is the failure once more, and counts neither for the lesson nor against it."""
+    check, result = lesson.record.check, trial.current
+    assert check and result
+    if trial.verdict != "regressed":
+        failure = ""
+    elif not failure:
+        record = _failure(store, result, lesson.record.title, prevented_by=(lesson.id,))
+        failure = entry.add(derived_id(Failure, lesson.id, check_hash(check)), record)
+    elif not is_regressed(store, lesson.id) and (known := store.get(failure, Failure)):
+        entry.count(failure, known.record)  # once, and not every night until it is mended
+    attempt = Attempt(
+        title="Test today's code",
+        command=check.fix,
+        step=CURRENT_STEP,
+        project=lesson.record.project,
+        failure=failure,
+        **entry.about(lesson.id, lesson.record),
+    )
+    verdict = {"verdict": "inconclusive"} if trial.verdict == "inconclusive" else {}
+    return (entry.add_attempt(result, attempt, **verdict).attempt,)
 
 
 def as_stored(check: Check) -> Check:
@@ -179,7 +120,7 @@ def as_stored(check: Check) -> Check:
     return msgspec.convert(mask_value(msgspec.to_builtins(check)), Check)
 
 
-class _Entry:
+class Entry:
     """The changes of one commit."""
 
     def __init__(self, store: Store) -> None:
@@ -201,6 +142,60 @@ class _Entry:
     def add_agent(self, name: str) -> str:
         agent = Agent(title=name or self._store.own_name, is_person=not name)
         return self.add(derived_id(Agent, name or self._store.identity.key), agent)
+
+    def about(self, lesson_id: str, lesson: Lesson) -> dict[str, Any]:
+        """The fields that the attempts of one run of its check share."""
+        problem = next(iter(lesson.problems), "")
+        task = Task(title=title_of(f"Check: {lesson.title}"), problem=problem)
+        return {
+            "run": new_id(Attempt),
+            "task": self.add(derived_id(Task, lesson_id), task),
+            "agent": self.add_agent(""),
+            "informed_by": (lesson_id,),
+        }
+
+    def add_trial(
+        self, lesson_id: str, lesson: Lesson, trial: Trial, failure: str, diff: str = ""
+    ) -> tuple[str, ...]:
+        """`failure` is the one that the lesson is known to prevent, if any."""
+        check, store = lesson.check, self._store
+        assert check and trial.reproduce
+        digest = check_hash(check)
+        keys = (lesson_id, digest)
+        shared = self.about(lesson_id, lesson)
+        verdict: dict[str, Any] = {
+            "verdict": trial.verdict,
+            "check_hash": digest,
+            "supports": (lesson_id,) if trial.verdict == "verified" else (),
+            "contradicts": (lesson_id,) if trial.verdict == "contradicted" else (),
+        }
+        attempt = Attempt(
+            title="Reproduce the failure", command=check.reproduce, step="reproduce", **shared
+        )
+        if trial.fix is None:
+            return (self.add_attempt(trial.reproduce, attempt, **verdict).attempt,)
+        # Every run shows the same failure, so it is stored once and not once a night.
+        failure = failure or self.add(
+            derived_id(Failure, *keys),
+            _failure(store, trial.reproduce, lesson.title, prevented_by=(lesson_id,)),
+        )
+        first = self.add_attempt(trial.reproduce, msgspec.structs.replace(attempt, failure=failure))
+        failure = ""
+        if trial.verdict == "contradicted":
+            record = _failure(store, trial.fix, f"The fix failed: {lesson.title}")
+            failure = self.add(derived_id(Failure, *keys, record.title), record)
+        title = title_of(lesson.rule or (lesson.title if check.pin else "The fix"))
+        solution = Solution(title=title, commands=check.fix, diff=diff)
+        attempt = Attempt(
+            title="Apply the fix",
+            command=check.fix,
+            step="fix",
+            solution=self.add(derived_id(Solution, *keys), solution),
+            failure=failure,
+            retry_of=first.attempt,
+            **shared,
+        )
+        return first.attempt, self.add_attempt(trial.fix, attempt, **verdict).attempt
 
     def add_attempt(self, result: RunResult, attempt: Attempt, **verdict: Any) -> Recorded:
         now = self._store.now()
@@ -231,7 +226,7 @@ class _Entry:
 def _failure(store: Store, result: RunResult, description: str, **fields: Any) -> Failure:
     line = error_line(result.output) if result.status.ran_to_its_end else ""
     return Failure(
-        title=_title(line or description),
+        title=title_of(line or description),
         error=excerpt(result.output)[-_LONGEST_ERROR:].strip(),
         description=description,
         environment=result.environment,
@@ -248,6 +243,6 @@ def _known_failure(store: Store, lesson: Stored[Lesson]) -> str:
     return next((failure.id for failure in same or known), "")
 
 
-def _title(text: str) -> str:
+def title_of(text: str) -> str:
     line = " ".join(mask(text).split())
     return line if len(line) <= _LONGEST_TITLE else f"{line[: _LONGEST_TITLE - 1]}…"

@@ -12,7 +12,7 @@ from afterwit.model.records import Stored
 from afterwit.store.store import Store
 
 # Imports, merges and undos are signed too, by someone who did not write what they bring.
-_WRITING = ("remember", "edit check", "edit")
+_WRITING = ("remember", "harvest", "edit check", "edit")
 
 
 class Provenance(NamedTuple):

@@ -11,12 +11,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from msgspec.structs import replace
+
 from afterwit.model.errors import BadInput, Failed
 from afterwit.sandbox.backends import backend_for
 from afterwit.sandbox.backends.base import Launch, complaint
 from afterwit.sandbox.blind_spots import explain_blind_spots
 from afterwit.sandbox.capture import Capture
-from afterwit.sandbox.jobs import Job, OnOutput, RunResult, RunStatus, Stream
+from afterwit.sandbox.jobs import (
+    VARIABLE_NAME,
+    Job,
+    OnOutput,
+    RunResult,
+    RunStatus,
+    Stream,
+    split_command,
+)
 from afterwit.sandbox.launcher import command_started
 from afterwit.sandbox.scratch import Scratch, scratch_for, with_home
 from afterwit.sandbox.watchdog import Watchdog
@@ -36,10 +46,15 @@ def run_job(
 ) -> RunResult:
     """Runs `job` out of sight of the home folder and of `hidden`. Its output is not masked."""
     validate_job(job)
+    variables, command = split_command(job.command)
+    job = replace(job, command=command, variables=job.variables | variables)
     backend = backend_for(job)
     hidden = with_home(hidden)
     with scratch_for(job, hidden) as scratch:
-        launch = backend.launch(job, scratch, hidden)
+        try:
+            launch = backend.launch(job, scratch, hidden)
+        except OSError as error:
+            raise Failed(f"Could not prepare the sandbox: {error}.") from error
         if job.image and not backend.runs_images:
             scratch.notes.append(f"This machine's tools stood in for the image {job.image}.")
         started = time.monotonic()
@@ -62,7 +77,7 @@ def run_job(
             status = RunStatus.MEMORY_LIMIT  # The engine enforces that one, and kills for no other.
         output = capture.text("stdout", "stderr")
         if code:
-            scratch.notes += explain_blind_spots(job.command, scratch, output)
+            scratch.notes += explain_blind_spots(job, scratch, output)
         return RunResult(
             status=status or _final_status(code, capture, watchdog, scratch),
             exit_code=code,
@@ -71,15 +86,18 @@ def run_job(
             output=output,
             seconds=seconds,
             isolation=backend.name,
-            notes=tuple(scratch.notes),
+            notes=(*job.notes, *scratch.notes),
         )
 
 
 def validate_job(job: Job) -> None:
-    if not job.command or not job.command[0]:
+    if not any(split_command(job.command)[1][:1]):
         raise BadInput("There is no command to run. Give one, such as: run -- pytest -x")
-    if any("\0" in text for text in (*job.command, job.setup)):
+    if any("\0" in text for text in (*job.command, job.setup, *job.variables.values())):
         raise BadInput("A command cannot hold a NUL character. Remove it.")
+    for name in job.variables:
+        if not VARIABLE_NAME.fullmatch(name):
+            raise BadInput(f"{name!r} is no variable's name. Write it like JAVA_OPTS.")
     limits = job.limits
     sizes = (limits.memory_bytes, limits.processes, limits.output_bytes, limits.disk_bytes)
     if not all(0 < limit < math.inf for limit in (limits.seconds, *sizes)):

@@ -1,6 +1,7 @@
 """The throw-away folder of one run: a copy of the working folder, a home and a temp folder."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -14,9 +15,17 @@ from afterwit.sandbox.jobs import MB, Job
 
 # What root's jobs run as. No account has it, so no other process on the machine can reach them.
 SPARE_USER = 65533
+PREAMBLE = "preamble"
 _PREFIX = "afterwit-run-"
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", "node_modules", ".tox", ".nox", "__pycache__"})
-_TOOL_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_TOOL_MARKERS = (*_ENVIRONMENT_MARKERS, "CACHEDIR.TAG")
+# What installing a project leaves in its work tree, beside environments. Build output is not
+# among it: another state of the project must not run what was built from this one.
+_INSTALLED = re.compile(
+    r"node_modules|bower_components|vendor|\.yarn|\.pnp\.[\w.]+|\.bundle|Pods|__pypackages__"
+    r"|.+\.egg-info|_version\.py|.+\.(cpython-[\w-]+|abi3)\.so"
+)
 # Past these sizes a folder is lent to the sandbox instead of copied. A loan can be read-only,
 # so a folder of the user's own gets far more room than one that a tool filled.
 _MOST_TOOL_ENTRIES = 100
@@ -30,9 +39,11 @@ class Scratch:
         self.work = root / "work"
         # Writable too: holds home/, tmp/, shm/ and the launcher's files.
         self.private = root / "private"
+        # The folder that the copy stands in for.
         self.source: Path | None = None
-        # Paths relative to `source` that are too large to copy. The back end makes them appear.
-        self.lent: list[Path] = []
+        # What is too large to copy, by its place in the copy. The back end makes it appear.
+        self.lent: dict[Path, Path] = {}
+        self.file_names: set[str] = set()
         self.links: list[Path] = []
         self.copied_bytes = 0
         # All that the run may fill, and that goes when it ends.
@@ -48,6 +59,10 @@ class Scratch:
         entries = (entry for folder in self.folders for entry in _walk(folder))
         return sum(map(_size_on_disk, entries)) - self.copied_bytes
 
+    def write_preamble(self, lines: Sequence[str]) -> None:
+        """Variables reach the job by this file, so that nothing outside the sandbox gets them."""
+        (self.private / PREAMBLE).write_bytes(os.fsencode("".join(f"{x}\n" for x in lines)))
+
     def add_folder(self, parent: Path) -> Path:
         self.folders.append(Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)))
         return self.folders[-1]
@@ -61,17 +76,33 @@ class Scratch:
                 os.chown(path, SPARE_USER, SPARE_USER, follow_symlinks=False)
 
     def note_read_only(self) -> None:
-        if self.lent:
-            names = ", ".join(path.as_posix() for path in self.lent[:5])
-            self.notes.append(f"Too large to copy, so read-only in the sandbox: {names}.")
+        self.note_lent("read-only in the sandbox")
 
-    def link_lent(self) -> None:
+    def note_lent(self, consequence: str) -> None:
+        if self.lent:
+            names = ", ".join(path.as_posix() for path in list(self.lent)[:5])
+            self.notes.append(f"Too large to copy, so {consequence}: {names}.")
+
+    def beside_source(self, folders: Sequence[Path]) -> dict[Path, Path]:
+        """Those that the project reaches by "../", each by its path from there."""
+        parent = self.source and self.source.parent
+        return {
+            folder.relative_to(parent): folder
+            for folder in folders
+            if parent and parent in folder.parents and self.source not in (folder, *folder.parents)
+        }
+
+    def link_lent(self, read_only: Sequence[Path]) -> None:
         """Makes the lent paths appear where a back end has no mounts."""
-        for path in self.lent:
-            assert self.source
+        for path, original in sorted(self.beside_source(read_only).items(), reverse=True):
+            if self.root / path.parts[0] not in (self.work, self.private):
+                with suppress(FileExistsError):
+                    (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+                    (self.root / path).symlink_to(original)
+        for path, original in self.lent.items():
             place = self.work / path
             (place.rmdir if place.is_dir() else place.unlink)()
-            place.symlink_to(self.source / path)
+            place.symlink_to(original)
 
 
 @contextmanager
@@ -82,7 +113,7 @@ def scratch_for(job: Job, hidden: Sequence[Path]) -> Iterator[Scratch]:
         try:
             scratch = Scratch(Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve())
             if job.folder is not None:
-                _copy_working_folder(job.folder, job.files, hidden, scratch)
+                _copy_working_folder(job, job.folder, hidden, scratch)
             _lay_over(job.files, scratch.work)
         except OSError as error:
             raise Failed(
@@ -95,10 +126,8 @@ def scratch_for(job: Job, hidden: Sequence[Path]) -> Iterator[Scratch]:
             _remove(folder)
 
 
-def _copy_working_folder(
-    folder: Path, files: Mapping[str, str | None], hidden: Sequence[Path], scratch: Scratch
-) -> None:
-    source = folder.resolve()
+def _copy_working_folder(job: Job, folder: Path, hidden: Sequence[Path], scratch: Scratch) -> None:
+    source, project = folder.resolve(), (job.project or folder).resolve()
     if not source.is_dir():
         raise BadInput(f"{folder} is not a folder. Name the project's folder.")
     if is_off_limits(source, hidden):
@@ -106,25 +135,42 @@ def _copy_working_folder(
             f"{source} is never shown to the sandbox, so the command ran in an empty folder."
         )
         return
-    scratch.source = source
+    scratch.source = project = source if is_off_limits(project, hidden) else project
+    overlaid = {Path(name) for name in job.files}
     # A folder is lent whole, so one with a hidden or overlaid path inside has to be entered.
-    entered = {
-        parent for path in (*hidden, *(source / name for name in files)) for parent in path.parents
-    }
-    overlaid = {source / name for name in files}
-    pending = [Path()]
+    inner = (*hidden, *(top / name for name in overlaid for top in {source, project}))
+    entered = {parent for path in inner for parent in path.parents}
+    pending = [(source, Path())]
+    small: set[Path] = set()
     while pending:
-        parent = pending.pop()
-        for entry in entries_of(source / parent):
+        top, parent = pending.pop()
+        entries = {entry.name: (top, entry) for entry in entries_of(top / parent)}
+        if top != project:
+            installed = filter(_is_installed, entries_of(project / parent))
+            entries = {entry.name: (project, entry) for entry in installed} | entries
+        for top, entry in entries.values():
             path, relative = Path(entry.path), parent / entry.name
             if path in hidden or entry.name.startswith(_PREFIX):
                 continue
             if not entry.is_dir(follow_symlinks=False):
-                _copy_file(entry, relative, scratch, may_lend=path not in overlaid)
+                scratch.file_names.add(entry.name)
+                _copy_file(entry, relative, scratch, may_lend=relative not in overlaid)
                 continue
             (scratch.work / relative).mkdir()
-            bulky = path not in entered and _is_bulky(path)
-            (scratch.lent if bulky else pending).append(relative)
+            if path not in entered:
+                was_counted = top / parent in small and not is_tool_folder(path)
+                if not was_counted and _is_bulky(path):
+                    scratch.lent[relative] = path
+                    continue
+                small.add(path)
+            pending.append((top, relative))
+
+
+def _is_installed(entry: os.DirEntry[str]) -> bool:
+    return bool(_INSTALLED.fullmatch(entry.name)) or (
+        not entry.is_file(follow_symlinks=False)
+        and any(os.path.lexists(f"{entry.path}/{name}") for name in _ENVIRONMENT_MARKERS)
+    )
 
 
 def _copy_file(entry: os.DirEntry[str], relative: Path, scratch: Scratch, may_lend: bool) -> None:
@@ -137,7 +183,7 @@ def _copy_file(entry: os.DirEntry[str], relative: Path, scratch: Scratch, may_le
             return  # A socket or pipe would be a way out of the sandbox.
         elif may_lend and entry.stat().st_size > _MOST_BYTES:
             target.touch()
-            scratch.lent.append(relative)
+            scratch.lent[relative] = Path(entry.path)
         else:
             shutil.copy2(entry.path, target)
             scratch.copied_bytes += _size_on_disk(entry)

@@ -10,8 +10,11 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
+from afterwit.model.errors import BadInput
 from afterwit.sandbox.scratch import entries_of, is_off_limits, is_tool_folder, with_home
 from afterwit.sandbox.secret_values import Secrets
+from afterwit.sandbox.settings import read_settings, settings_file
+from afterwit.text.masking import mask
 
 _LARGEST_FILE = 1024 * 1024
 _TEMPLATE = re.compile(r"(?i)(.*[._-])?(example|sample|template|dist|defaults)([._-].*)?")
@@ -66,6 +69,13 @@ def secrets_in(folder: Path | None) -> Secrets:
     return _read(folder.resolve(), whole=True) if folder else Secrets()
 
 
+def secrets_of_variable(name: str, value: str) -> set[str]:
+    """All of a value that is named like a secret, or the password in an address."""
+    found = {match[match.lastindex or 0] for match in _PASSWORD.finditer(value)}
+    found |= {value} if _SECRET_NAME.search(name) or (mask(value) != value and not found) else set()
+    return {each for each in found if not _NOTHING.fullmatch(each)}
+
+
 def secrets_near(folder: Path | None = None) -> Secrets:
     """Like `secrets_in` for wherever the user stands, so without a search of subfolders."""
     try:
@@ -92,6 +102,9 @@ def _read(folder: Path, whole: bool) -> Secrets:
         if is_secret:
             files += [Path(entry.path), Path(os.path.realpath(entry.path))]
             values.update(_values(name, _text(entry.path)))
+    with suppress(BadInput):  # A run says what is wrong with the file.
+        for name in read_settings(settings_file(folder)).variables if whole else ():
+            values |= secrets_of_variable(name, os.environ.get(name, ""))
     # What a template shows is a default, such as the password "postgres". A key there is a slip.
     defaults = {value for value in published if _WORD.fullmatch(value)}
     return Secrets(frozenset(files), values - defaults)

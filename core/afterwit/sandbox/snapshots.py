@@ -1,6 +1,5 @@
 """What a project's own files held at one moment."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Mapping, Sequence
@@ -15,8 +14,8 @@ from afterwit.sandbox.scratch import is_off_limits, is_tool_folder, with_home
 from afterwit.sandbox.secret_values import Secrets
 
 _MOST_FILES = 5000
-_LARGEST_TEXT = 128 * 1024
-_MOST_TEXT = 1024 * 1024
+_LARGEST_TEXT = 2 * 1024 * 1024
+_MOST_TEXT = 4 * 1024 * 1024
 
 
 class Snapshot(Struct, frozen=True):
@@ -70,9 +69,9 @@ def changed_files(before: Snapshot, after: Snapshot) -> list[str]:
     return [name for name in names if state(before, name) != state(after, name)]
 
 
-def command_key(folder: Path, command: Sequence[str]) -> str:
-    words = "\0".join([str(folder.resolve()), *command])
-    return hashlib.sha256(os.fsencode(words)).hexdigest()[:32]
+def is_text_change(name: str, before: Snapshot, after: Snapshot) -> bool:
+    is_known = all(name in each.texts or name not in each.marks for each in (before, after))
+    return is_known and before.texts.get(name) != after.texts.get(name)
 
 
 def _survey(folder: Path, hidden: Sequence[Path]) -> tuple[dict[str, os.stat_result], bool]:
@@ -85,8 +84,8 @@ def _survey(folder: Path, hidden: Sequence[Path]) -> tuple[dict[str, os.stat_res
         entered = [
             n for n in folders if parent / n not in hidden and not is_tool_folder(parent / n)
         ]
-        # History and caches seldom matter to a command; installed packages do.
-        is_whole &= all(n.endswith(("git", "cache", "cache__")) for n in {*folders} - {*entered})
+        # History and caches seldom matter to a command, and an environment works from afar.
+        is_whole &= "node_modules" not in folders
         is_whole &= bool(files or folders) or parent == root  # Text cannot hold an empty folder.
         folders[:] = sorted(entered)
         place = parent.parts[len(root.parts) :]

@@ -5,9 +5,12 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from msgspec import Struct
+
+from afterwit.sandbox.jobs import Job
+from afterwit.sandbox.scratch import Scratch
 
 SYSTEM_FOLDERS = tuple(
     Path(name)
@@ -25,8 +28,21 @@ _MANAGERS: tuple[tuple[tuple[str, ...], dict[str, str]], ...] = (
     ((".local/share/mise/installs",), {}),
     ((".sdkman/candidates",), {}),
     ((".asdf",), {"ASDF_DATA_DIR": ".asdf"}),
-    ((".cargo/bin", ".rustup"), {"RUSTUP_HOME": ".rustup"}),
     (("go/bin",), {}),
+)
+# Variables that choose an installation, each with a program by which to know one.
+_HOMES = {"JAVA_HOME": "bin/java", "GOROOT": "bin/go", "MAVEN_HOME": "bin/mvn"}
+_VERSION_CHOICES = ("RUSTUP_TOOLCHAIN", "PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION")
+# An installation in no usual place, known by a file in it.
+_UNPACKED = (
+    "libexec/pyenv",
+    "libexec/rbenv",
+    "libexec/nodenv",
+    "lib/jvm.cfg",
+    "bin/m2.conf",
+    "pkg/tool",
+    "include/node/node.h",
+    "init.d/readme.txt",
 )
 _POSTGRES_FOLDERS = (
     "usr/lib/postgresql/*/bin",
@@ -45,19 +61,24 @@ class Toolchains(Struct, frozen=True):
     variables: dict[str, str]
 
 
-def find_toolchains(
-    command: Sequence[str], folder: Path | None, hidden: Sequence[Path]
-) -> Toolchains:
+def find_toolchains(job: Job, folder: Path | None, hidden: Sequence[Path]) -> Toolchains:
     """The installations that PATH, the command and the project's own environment lead to."""
-    on_path = [Path(part) for part in os.get_exec_path() if Path(part).is_absolute()]
+    given = os.environ | job.variables
+    on_path = [Path(part) for part in os.get_exec_path(given) if Path(part).is_absolute()]
     wanted = list(on_path)
     # The program need not come first, as in `env NAME=value .venv/bin/python`.
-    named = [(folder or Path(os.sep)) / word for word in command[:8] if os.sep in word]
+    words = (*job.command[:8], *job.tools)
+    named = [(folder or Path(os.sep)) / word for word in words if os.sep in word]
     wanted += [path.parent for path in named if os.access(path, os.X_OK)]
     if folder:
         wanted += [folder / ".venv" / "bin", folder / "venv" / "bin"]
-    variables: dict[str, str] = {}
-    program = _program_on_path(command[0], on_path)
+    variables = {name: os.environ[name] for name in _VERSION_CHOICES if name in os.environ}
+    for name, inside in _HOMES.items():
+        if given.get(name, "").startswith(os.sep) and os.access(f"{given[name]}/{inside}", os.X_OK):
+            variables[name] = given[name]
+            wanted.append(Path(given[name], "bin"))
+    called = (job.command[0], *job.tools)
+    program = [path for name in called for path in _program_on_path(name, on_path)]
     wanted += [path.resolve().parent for path in program]
     roots = [
         root
@@ -73,8 +94,10 @@ def find_toolchains(
         and not _is_inside(root, SYSTEM_FOLDERS)
         and not any(secret.is_relative_to(root.resolve()) for secret in hidden)
     ]
-    visible = (*SYSTEM_FOLDERS, *folders, *([folder] if folder else []))
-    search_path = [p for p in on_path if _is_inside(p, visible) or p / command[0] in alone]
+    visible = (*SYSTEM_FOLDERS, *folders, *job.read_only, *([folder] if folder else []))
+    search_path = [
+        p for p in on_path if _is_inside(p, visible) or any(p == x.parent for x in alone)
+    ]
     search_path += [Path("/usr/bin"), Path("/bin"), *_postgres_folders()]
     return Toolchains(tuple(sorted(set(folders))), tuple(dict.fromkeys(search_path)), variables)
 
@@ -101,6 +124,11 @@ def _installations(programs: Path, variables: dict[str, str]) -> Iterator[Path]:
             yield from (home / name for name in folders)
             return
     prefix = programs.parent
+    if os.path.lexists(programs / "rustup"):
+        variables["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME") or str(home / ".rustup")
+        yield Path(variables["RUSTUP_HOME"]).absolute()
+        if os.path.lexists(programs / "cargo") and "cargo" in prefix.name:
+            yield programs
     if os.path.lexists(prefix / "pyvenv.cfg"):
         yield prefix
         yield from _interpreter_prefixes(programs / "python")
@@ -108,6 +136,19 @@ def _installations(programs: Path, variables: dict[str, str]) -> Iterator[Path]:
     elif os.path.lexists(prefix / "conda-meta"):
         yield prefix
         yield from _editable_code(prefix)
+    elif prefix != home / ".local" and any(os.path.lexists(prefix / name) for name in _UNPACKED):
+        yield prefix
+
+
+def editable_roots(tools: Toolchains, scratch: Scratch, work: PurePath) -> dict[str, str]:
+    """Where the copy has another path, an editable install must not lead back to the original."""
+    source = scratch.source
+    roots = [
+        str(work / folder.parent.relative_to(source))
+        for folder in tools.folders
+        if source and source in folder.parents and _is_code(folder)
+    ]
+    return {"PYTHONPATH": os.pathsep.join(dict.fromkeys(roots))} if roots else {}
 
 
 def _editable_code(environment: Path) -> Iterator[Path]:
@@ -123,9 +164,12 @@ def _editable_code(environment: Path) -> Iterator[Path]:
                     for place in _MAPPED_PLACE.findall((packages / entry).read_text()):
                         named += [Path(place), Path(f"{place}.py")]
     for path in named:
-        is_code = path.suffix == ".py" or os.path.lexists(path / "__init__.py")
-        if is_code and not os.path.islink(path):  # noqa: PTH114 - Path's may raise
+        if _is_code(path) and not os.path.islink(path):  # noqa: PTH114 - Path's may raise
             yield path
+
+
+def _is_code(path: Path) -> bool:
+    return path.suffix == ".py" or os.path.lexists(path / "__init__.py")
 
 
 def _interpreter_prefixes(python: Path) -> Iterator[Path]:

@@ -9,11 +9,12 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 import msgspec
 from msgspec import Struct
 
-from afterwit.model.checks import Verdict
+from afterwit.model.checks import CurrentVerdict, Verdict
 from afterwit.model.confidence import Assessment
 from afterwit.model.nodes import Lesson
 from afterwit.model.progress import Progress
 from afterwit.model.records import Stored
+from afterwit.sandbox.current import run_current
 from afterwit.sandbox.ledger import record_trial
 from afterwit.sandbox.provenance import Provenance, provenance_of
 from afterwit.sandbox.trials import STOPPED, RunOptions, Trial, run_check
@@ -31,7 +32,7 @@ class Verification(Struct, frozen=True):
     attempts: tuple[str, ...] = ()
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Verdict | CurrentVerdict:
         return self.trial.verdict
 
 
@@ -54,6 +55,7 @@ def verify_lessons(
     objection: Callable[[Lesson, Provenance], str],
     options: RunOptions,
     *,
+    current: bool,
     workers: int | None,
     budget: float | None,
     progress: Progress,
@@ -72,7 +74,8 @@ def verify_lessons(
         assert check
         if halt.is_set():
             return STOPPED
-        return run_check(check, halting, [store.home.path], is_own=provenance.is_own)
+        run = run_current if current else run_check
+        return run(check, halting, store.home.path, is_own=provenance.is_own)
 
     done: dict[str, Verification] = {}
     with ThreadPoolExecutor(workers or min(4, os.cpu_count() or 1)) as pool:
@@ -86,7 +89,7 @@ def verify_lessons(
                 for future in wait(running, _TICK, FIRST_COMPLETED).done:
                     lesson, trial = running.pop(future), future.result()
                     trial = _OUT_OF_TIME if trial is STOPPED and is_late else trial
-                    attempts = record_trial(store, lesson, trial) if trial.reproduce else ()
+                    attempts = record_trial(store, lesson, trial) if trial.steps else ()
                     done[lesson.id] = Verification(lesson, trial, attempts)
         finally:
             halt.set()

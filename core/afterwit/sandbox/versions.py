@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from afterwit.model.environments import tool_name
 from afterwit.sandbox.backends import backend_for
-from afterwit.sandbox.jobs import Job, Limits
+from afterwit.sandbox.jobs import Job, Limits, split_command
 from afterwit.sandbox.runner import run_job
 
 # Programs that are known to answer --version, each with the tool whose version matters for it.
@@ -20,12 +20,19 @@ _TOOL_BEHIND = {
     **{name: name for name in ("java", "ruby", "perl", "php", "sqlite3", "rustc", "dotnet")},
     **dict.fromkeys(("pytest", "pip", "tox", "mypy"), "python3"),
     **dict.fromkeys(("npm", "npx", "yarn", "pnpm"), "node"),
-    **dict.fromkeys(("mvn", "gradle", "javac"), "java"),
+    **dict.fromkeys(("mvn", "mvnw", "gradle", "gradlew", "javac"), "java"),
     "cargo": "rustc",
 }
 _POSTGRES = ("initdb", "pg_ctl", "psql", "postgres")
 # Version managers choose by these files in the working folder.
-_PINS = (".python-version", ".tool-versions", ".node-version", ".ruby-version")
+_PINS = (
+    ".python-version",
+    ".tool-versions",
+    ".node-version",
+    ".ruby-version",
+    "rust-toolchain",
+    "rust-toolchain.toml",
+)
 _ASK = """
 for tool; do
   command -v "$tool" >/dev/null || { echo "missing"; continue; }
@@ -46,9 +53,9 @@ class Versions(Struct, frozen=True):
 
 def tools_behind(job: Job) -> tuple[str, ...]:
     """What to ask for its version. Any other program might do its work instead of answering."""
-    program = job.command[0]
+    program = split_command(job.command)[1][0]
     place, slash, name = program.rpartition("/")
-    settings = Path(job.folder or "", place, "..", "pyvenv.cfg")
+    settings = Path(job.project or job.folder or "", place, "..", "pyvenv.cfg")
     if slash and tool_name(name) != "python" and os.path.lexists(settings):
         return (f"{place}/python",)
     tool = name if tool_name(name) == "python" else _TOOL_BEHIND.get(name)
@@ -61,10 +68,13 @@ def find_versions(job: Job, tools: Sequence[str], hidden: Sequence[Path]) -> Ver
     tools = list(dict.fromkeys([*tools, *(_POSTGRES if job.postgres else ())]))
     if not tools:
         return Versions(environment, ())
-    folder = (job.folder or Path()).resolve()
+    folder = (job.project or job.folder or Path()).resolve()
     programs = [os.path.normpath(folder / tool) if "/" in tool else tool for tool in tools]
     question = Job(
         command=("/bin/sh", "-c", _ASK, "versions", *programs),
+        tools=tuple(programs),
+        variables=job.variables | split_command(job.command)[0],
+        read_only=job.read_only,
         files=_pins(job.folder),
         image=job.image,
         bare=job.bare,

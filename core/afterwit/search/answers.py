@@ -90,6 +90,8 @@ class RecalledLesson(Struct, frozen=True, kw_only=True):
     runs: tuple[ProvingRun, ...] = ()
     """For a verified lesson: the latest run that failed before the fix, and the one after it."""
     matched_child: MatchedChild | None = None
+    past_fix: str = ""
+    """For a harvested lesson, which may have no rule: its commit. `prevention` has the diff."""
 
 
 class Possibility(Struct, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from afterwit.model.nodes import Failure, Lesson
+from afterwit.model.past_fixes import is_its_failure, past_fix
 from afterwit.search.matches import Match
 from afterwit.search.passages import without_boilerplate
 from afterwit.search.reading import Query
@@ -25,6 +26,8 @@ def reasons_for(query: Query, match: Match, matched_words: Collection[str]) -> t
     is_same = signals.get("same_error") or signals.get("same_cause")
     reasons = ["same error"] if is_same and not signals.get("bare_cause") else []
     if match.stored.kind == "lesson":
+        if is_its_failure(match.stored.record, query.text):
+            reasons.append("the same test fails with the same error")
         if same := (query.codes & document.codes) | (query.classes & document.classes):
             reasons.append(f"both name {', '.join(sorted(same))}")
         if signals["other_code"]:
@@ -57,6 +60,8 @@ def snippet_of(record: Lesson | Failure, marked: Collection[str] = ()) -> str:
     """A lesson's rule; of a failure, the line with the most of the marked words."""
     if isinstance(record, Lesson) and record.rule:
         return _shortened(_MARKS.sub("", record.rule[:_READ_CHARACTERS]))
+    if isinstance(record, Lesson) and past_fix(record):
+        return _shortened(f"Past fix for: {record.check and record.check.expected_error}")
     lines = [line for part in _parts(record) for line in plain_text(part).split("\n")]
     lines = [line for line in lines if line.strip() not in ("", record.title)]
     best = max(lines, key=lambda line: sum(word in line for word in marked), default="")

@@ -105,12 +105,12 @@ class Meaning(Derived):
             while batch := next(
                 filter(None, (index.next_pending(k, _BATCH) for k in index.kinds)), []
             ):
-                progress("Embedding", done, done + index.backlog())
+                progress("Indexing by meaning", done, done + index.backlog())
                 embed_now(index, batch, yielding=True)
                 done += len(batch)
                 index.notice_changes(FEW)
             if done:
-                progress("Embedding", done, done)
+                progress("Indexing by meaning", done, done)
 
         if self.backlog():
             self.using(embed_all)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from afterwit.model.past_fixes import is_its_failure
 from afterwit.model.records import Stored
 from afterwit.search.calibration import WORDS, Signals, Situation, situations_of
 from afterwit.search.filtering import Condition
@@ -17,7 +19,6 @@ from afterwit.search.requests import Kind
 from afterwit.search.signals import Comparison, mean_of_best
 from afterwit.search.word_search import Rarity
 from afterwit.store.store import Store
-from afterwit.text.signatures import program_in
 
 if TYPE_CHECKING:
     from afterwit.search.models.encoder import Encoder, Vectors
@@ -55,6 +56,7 @@ class Pool:
         self.has_no_records = not rarity.records
         self.recurrences: Collection[int] = ()
         """The lessons that have the query's error among their later failures."""
+        self.nearest: Future[list[int]] | None = None
         self.records: dict[int, Stored[Any]] = {}
         self._documents: dict[int, Document] = {}
         self._bm25: dict[int, float] = {}
@@ -64,10 +66,13 @@ class Pool:
     def add(self, rows: Sequence[int]) -> None:
         found = self._store.at_rows([row for row in rows if row not in self.records])
         for row in filter(found.__contains__, rows):
-            self.records[row] = found[row]
-            self._documents[row] = _document(_Version(found[row]))
-            # Read now, while the model is busy with the query.
-            self._bm25[row] = self._comparison.bm25(self._documents[row])
+            self.include(found[row])
+
+    def include(self, stored: Stored[Any]) -> None:
+        self.records[stored.row] = stored
+        self._documents[stored.row] = document = _document(_Version(stored))
+        # Read now, while the model is busy with the query.
+        self._bm25[stored.row] = self._comparison.bm25(document)
 
     def matches(self, embedded: Embedded | None) -> list[Match]:
         if embedded:
@@ -77,8 +82,9 @@ class Pool:
         return self._lessons(embedded) if self.kind == "lesson" else self._failures(embedded)
 
     def _failures(self, embedded: Embedded | None) -> list[Match]:
+        compared = self._comparison.with_failure
         matches = {
-            row: Match(self.records[row], each, self._comparison.with_failure(each), "failure")
+            row: Match(self.records[row], each, compared(each, self._bm25[row]), "failure")
             for row, each in self._documents.items()
         }
         if embedded:
@@ -108,33 +114,32 @@ class Pool:
             meaning = dict(zip(rows, alike.signals, strict=True))
             rivals = {row: [rows[at] for at in alike.rivals[n]] for n, row in enumerate(rows)}
             crowding, profile = alike.crowding, encoder.model.profile
-        worded = self._comparison.with_lessons([*documents.values()], [documents[r] for r in near])
+        telling = self._comparison.beside([documents[row] for row in near])
         matches = []
-        for row, signals in zip(documents, worded, strict=True):
+        for row, lesson in documents.items():
+            own = profile if row in meaning else WORDS
+            situation = self._situation(own, lesson, crowding)
+            signals = self._comparison.with_lesson(lesson, situation, telling)
             others = rivals.get(row, [other for other in near if other != row])
             usual = mean_of_best(math.log1p(self._bm25[other]) for other in others)
             signals["words_over_others"] = math.log1p(self._bm25[row]) - usual
-            own = profile if row in meaning else WORDS
-            situation = self._situation(own, documents[row], signals, crowding)
             signals |= meaning.get(row, {})
-            match = Match(self.records[row], documents[row], signals, situation, own)
+            match = Match(self.records[row], lesson, signals, situation, own)
             if embedded and row in meaning:
                 match.views = embedded.encoder.centred(embedded.views[row].fixed)
             self._note_identity(match)
             matches.append(match)
         return matches
 
-    def _situation(
-        self, profile: str, lesson: Document, signals: Signals, crowding: float
-    ) -> Situation:
+    def _situation(self, profile: str, lesson: Document, crowding: float) -> Situation:
         query = self.query
         if "foreign" in situations_of(profile):
             return "foreign"
         has_no_cause = not query.signature.is_cause
         lacks_its_cause = has_no_cause and "\n" in query.text and lesson.signature.is_cause
         is_log = query.is_output and (lesson.has_log or lacks_its_cause or query.has_passed)
-        is_its_command = has_no_cause and program_in(query.text) in lesson.commands
-        if is_log or is_its_command or signals["cause_likeness"] > _LOOK_ALIKE:
+        is_its_command = has_no_cause and query.program and query.program in lesson.commands
+        if is_log or is_its_command or self._comparison.cause_likeness(lesson) > _LOOK_ALIKE:
             return "log"
         return "close" if query.is_post or crowding > _CROWDED else "varied"
 
@@ -147,6 +152,8 @@ class Pool:
         # Without its particulars, "AssertionError: 1 != 2" is any failed test.
         match.is_known = bool(has_same_root) and not query.signature.is_bare
         match.is_known |= query.folded in lesson.folded_cues
+        # As common an error says enough in the very test that it broke.
+        match.is_known |= is_its_failure(match.stored.record, query.text)
         match.is_quoted = query.folded in lesson.folded_statements
 
 

@@ -1,10 +1,13 @@
 """What stands behind a lesson that was found."""
 
 from collections.abc import Collection
+from typing import Any
 
 from afterwit.model.nodes import Attempt, Failure, Lesson, Outcome
+from afterwit.model.records import Stored
 from afterwit.search.answers import FailureBehind, ProvingRun
 from afterwit.store.log import EACH, listed
+from afterwit.store.steering import may_steer
 from afterwit.store.store import Store
 
 _ERROR_CHARACTERS = 300
@@ -22,13 +25,13 @@ def occurrences_of(store: Store, lesson_ids: Collection[str]) -> dict[str, int]:
 
 
 def failure_behind(store: Store, lesson_id: str) -> FailureBehind | None:
-    """Of an approved lesson, it shows no text that a member could change without a reviewer."""
+    """It shows no text that a teammate could attach or change without a reviewer."""
     sql = f"SELECT id {_PREVENTED} AND source = ? ORDER BY row LIMIT 1"
     first = store.get(store.database.value(sql, (lesson_id,)) or "", Failure)
     if first is None:
         return None
     title, error = first.record.title, first.record.error or first.record.description
-    if (lesson := _if_approved(store, lesson_id)) and not store.is_vouched_for(first):
+    if (lesson := _lesson(store, lesson_id)) and not _is_quotable(store, lesson, first):
         title, error = lesson.title, lesson.error
     return FailureBehind(
         id=first.id,
@@ -48,19 +51,24 @@ def proving_runs(store: Store, lesson_id: str) -> tuple[ProvingRun, ...]:
     )
     passed = store.get(passed_id or "", Attempt)
     failed = passed and store.get(passed.record.retry_of, Attempt)
-    lesson = _if_approved(store, lesson_id)
+    lesson = _lesson(store, lesson_id)
     steps = (lesson.check.reproduce, lesson.check.fix) if lesson and lesson.check else ()
     runs = []
     for attempt in filter(None, (failed, passed)):
         outcome = store.get(attempt.record.outcome, Outcome)
         exit_code = outcome.record.exit_code if outcome else None
         command = attempt.record.command
-        if lesson and command not in steps and not store.is_vouched_for(attempt):
+        if lesson and command not in steps and not _is_quotable(store, lesson, attempt):
             command = ""
         runs.append(ProvingRun(attempt_id=attempt.id, command=command, exit_code=exit_code))
     return tuple(runs)
 
 
-def _if_approved(store: Store, lesson_id: str) -> Lesson | None:
+def _is_quotable(store: Store, lesson: Lesson, evidence: Stored[Any]) -> bool:
+    is_approved = lesson.state == "approved"
+    return store.is_vouched_for(evidence) if is_approved else may_steer(store, evidence)
+
+
+def _lesson(store: Store, lesson_id: str) -> Lesson | None:
     stored = store.get(lesson_id, Lesson)
-    return stored.record if stored and stored.record.state == "approved" else None
+    return stored.record if stored else None

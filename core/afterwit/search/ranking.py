@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from afterwit.search.filtering import JOINED, Condition, admitted
@@ -19,7 +20,6 @@ from afterwit.text.languages import is_foreign
 from afterwit.text.words import has_cjk
 
 if TYPE_CHECKING:
-    from afterwit.search.models.encoder import Vectors
     from afterwit.search.vector_index import VectorIndex
 
 # From words and from meaning each, unless more results are asked for.
@@ -41,6 +41,10 @@ class Ranker:
         self._store = store
         self._main = main
         self._multilingual = multilingual
+        self._scanning = ThreadPoolExecutor(1)
+
+    def close(self) -> None:
+        self._scanning.shutdown()
 
     def meaning_for(self, query: Query, kind: Kind) -> Meaning:
         if kind == "lesson" and is_foreign(query.passage) and self._multilingual.model:
@@ -60,14 +64,23 @@ class Ranker:
     ) -> list[Match]:
         return self.ranked(self.by_words(query, kind, condition), by_meaning=by_meaning)
 
-    def by_words(self, query: Query, kind: Kind, condition: Condition, wanted: int = 0) -> Pool:
-        """All that needs no model, so that it is done while the model reads the query."""
+    def by_words(
+        self, query: Query, kind: Kind, condition: Condition, wanted: int = 0, *, scan: bool = False
+    ) -> Pool:
+        """All that needs no model, so that it is done while the model reads the query.
+
+        With `scan`, the other core goes on to the vectors as soon as it has the query's.
+        """
         rarity = self.words[kind].rarity({*query.counts, *query.lesson_counts})
         is_story = kind == "failure" and len(query.counts) > _STORY_TERMS
         usual = NEAR if kind == "lesson" else _FAILURES_FOR_A_STORY if is_story else _FAILURES
         count = max(wanted, usual)
         pool = Pool(self._store, query, kind, condition, rarity, count)
         if rarity.records:
+            if scan and self._can_read(query, kind):
+                pool.nearest = self.meaning_for(query, kind).using(
+                    lambda index: self._scanning.submit(self._nearest, index, pool)
+                )
             pool.recurrences = self._lessons_preventing(query) if kind == "lesson" else []
             rows = [*self._word_rows(query, kind, rarity, condition, count), *pool.recurrences]
             if is_story:  # its many words would outvote its title
@@ -105,6 +118,7 @@ class Ranker:
         from afterwit.search.likeness import closest
 
         query, kind, rows = pool.query, pool.kind, list(pool.records)
+        scanned, pool.nearest = pool.nearest, None
         waiting = index.next_pending(kind, FEW + 1)
         embed_now(index, [item for item in waiting if item.is_urgent or len(waiting) <= FEW])
         if kind == "lesson" and len(waiting) > FEW:
@@ -116,20 +130,22 @@ class Ranker:
         encoder = index.encoder
         asking = [encoder.ask(*text) for text in _asked(query, kind)]
         views, whole = index.views(rows), asking[0].result()
-        near = index.views(self._nearest(index, whole, kind, pool.condition, pool.count))
+        near = index.views(
+            scanned.result() if scanned and not waiting else self._nearest(index, pool)
+        )
         views |= {row: near[row] for row in closest(encoder, whole, near)[: pool.count]}
         return Embedded(encoder, [each.result() for each in asking], views)
 
-    def _nearest(
-        self, index: VectorIndex, asked: Vectors, kind: Kind, condition: Condition, count: int
-    ) -> list[int]:
-        rescored = max(2 * count, _FEWEST_RESCORED[kind])
+    def _nearest(self, index: VectorIndex, pool: Pool) -> list[int]:
+        kind, condition = pool.kind, pool.condition
+        rescored = max(2 * pool.count, _FEWEST_RESCORED[kind])
         if condition.is_narrow:
             sql = f"SELECT row FROM {JOINED} WHERE search_rows.kind = ? AND {condition.sql} LIMIT ?"
             parameters = (kind, *condition.parameters, _ALL_RESCORED_UP_TO + 1)
             if len(few := self._store.database.query(sql, parameters)) <= _ALL_RESCORED_UP_TO:
                 return [row for (row,) in few]
             rescored *= 4
+        asked = index.encoder.ask(*_asked(pool.query, kind)[0]).result()
         rows = index.nearest(kind, asked, min(rescored, _MOST_RESCORED))
         return admitted(self._store, condition, rows)
 

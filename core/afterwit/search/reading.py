@@ -81,6 +81,10 @@ class Query:
         return signature_of(self.text)
 
     @cached_property
+    def program(self) -> str:
+        return program_in(self.text)
+
+    @cached_property
     def folded(self) -> str:
         return _folded(self.text)
 

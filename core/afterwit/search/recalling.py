@@ -11,15 +11,16 @@ from afterwit.model.confidence import Assessment
 from afterwit.model.environments import applies
 from afterwit.model.errors import BadInput
 from afterwit.model.nodes import Lesson
+from afterwit.model.past_fixes import past_fix
 from afterwit.model.records import Stored
 from afterwit.search import context
 from afterwit.search.answers import MatchedChild, RecallAnswer, RecalledLesson
 from afterwit.search.calibration import WORDS, formulas, situations_of
 from afterwit.search.explanation import reasons_for, words_to_mark
-from afterwit.search.filtering import condition_of
+from afterwit.search.filtering import Condition, condition_of
 from afterwit.search.matches import Match, best_first
 from afterwit.search.periods import period_in
-from afterwit.search.possibilities import possibilities
+from afterwit.search.possibilities import possibilities, unsolved_by_words
 from afterwit.search.provenance import failure_behind, proving_runs
 from afterwit.search.ranking import Ranker
 from afterwit.search.reading import Query, bounded
@@ -29,13 +30,16 @@ from afterwit.store.evidence import assess_lessons
 from afterwit.store.journal import Lookup
 from afterwit.store.log import EACH, listed
 from afterwit.store.projects import names_meant
+from afterwit.store.steering import may_steer, steering_clause
 from afterwit.store.store import Store
 
 MOST_LESSONS = 3
 _MODES = get_args(Mode.__value__)
+_BY_WORDS = ("exact", "lexical")
 # In a request, "last week" more often dates the story than the lesson.
 _PERIOD_NUDGE = 0.2
 _EACH_TRY = 0.9
+_FEW_UNREVIEWED = 10
 
 
 def recall(
@@ -51,6 +55,11 @@ def recall(
     started = time.perf_counter()
     mode, query = _checked(request)
     model = ranker.meaning_for(query, "lesson").model
+    unsolved = None
+    if with_possible and "\n" in query.text and mode not in _BY_WORDS:
+        # It may not be needed, but the model takes longer over such a text.
+        ranker.start_embedding(query, ["lesson"])
+        unsolved = unsolved_by_words(ranker, query)
     candidates = _candidates(store, ranker, query, request, mode)
     if mode != "exact" and not any(match.relevance >= match.threshold for match in candidates):
         candidates = _with_sentences(store, ranker, query, request, mode, candidates)
@@ -66,7 +75,9 @@ def recall(
     others = [match for match in candidates if match.stored.id not in taken]
     projects = names_meant(request.project)
     possible = (
-        possibilities(ranker, query, relevant, others, projects, mode) if with_possible else ()
+        possibilities(store, ranker, query, relevant, others, projects, mode, unsolved)
+        if with_possible
+        else ()
     )
     assessed = assess_lessons(store, [head for head, _ in chosen])
     lessons = tuple(
@@ -132,10 +143,15 @@ def _candidates(
     if projects:
         own, parameters = f"{condition.sql} AND project IN {EACH}", listed(["", *projects])
         condition = condition._replace(sql=own, parameters=(*condition.parameters, parameters))
-    by_meaning = mode not in ("exact", "lexical")
+    if steering := steering_clause(store):
+        sql, values = f"{condition.sql} AND {steering[0]}", (*condition.parameters, *steering[1])
+        condition = Condition(sql, values, is_narrow=_has_many_unreviewed(store))
+    by_meaning = mode not in _BY_WORDS
     if by_meaning:
         ranker.start_embedding(query, ["lesson"])
     matches = ranker.matches(query, "lesson", condition, by_meaning=by_meaning)
+    if steering:
+        matches = [match for match in matches if may_steer(store, match.stored)]
     matches = [m for m in matches if applies(m.stored.record.versions, request.environment)]
     # A query that only names a technology says nothing of what is to be done with it.
     asked = set(query.terms)
@@ -154,6 +170,13 @@ def _candidates(
         if not context.is_excluded(ranker, query, match.stored.record.exclusions)
     ]
     return best_first(allowed)
+
+
+def _has_many_unreviewed(store: Store) -> bool:
+    """So many could fill the places that ranking has, unless they are filtered out first."""
+    proposed = "kind = 'lesson' AND state = 'proposed' AND author != ?"
+    sql = f"SELECT 1 FROM records WHERE {proposed} LIMIT 1 OFFSET {_FEW_UNREVIEWED}"
+    return bool(store.database.value(sql, (store.identity.key,)))
 
 
 def _with_sentences(
@@ -241,6 +264,7 @@ def _recalled(
         source_id=lesson.source_id,
         title=lesson.title,
         rule=lesson.rule,
+        past_fix=fix.summary if (fix := past_fix(lesson)) else "",
         cause=lesson.cause,
         prevention=lesson.prevention,
         verification=lesson.verification,

@@ -142,7 +142,11 @@ def _matches(
     by_kind: dict[str, list[int]] = {kind: [] for kind in kinds}
     for stored in named:
         by_kind.get(stored.kind, []).append(stored.row)
-    pools = {kind: ranker.by_words(query, kind, condition, limit) for kind in kinds}
+    # Failures first, as their scan is the long one.
+    pools = {
+        kind: ranker.by_words(query, kind, condition, limit, scan=kind == "failure")
+        for kind in reversed(kinds)
+    }
     matches, stand_ins = [], {}
     if "failure" in kinds:
         failures = ranker.ranked(pools["failure"], also=by_kind["failure"])

@@ -27,6 +27,7 @@ from afterwit.search.reading import MOST_CHARACTERS, Query, bounded
 from afterwit.search.requests import RecallRequest, SearchFilters
 from afterwit.search.word_index import KINDS, is_sound
 from afterwit.store.journal import Lookup
+from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 from afterwit.text.errors import by_importance
 
@@ -59,6 +60,7 @@ class Search:
         self.ranker = Ranker(store, self._main, self._multilingual)
 
     def close(self) -> None:
+        self.ranker.close()
         for meaning in self._meanings:
             meaning.close()
 
@@ -137,7 +139,8 @@ class Search:
 
     def vectors(self, ids: Collection[str]) -> dict[str, Vectors]:
         """One vector for each of these lessons and failures that has one. Embeds nothing."""
-        id_at = {stored.row: stored.id for stored in self._store.get_many(ids).values()}
+        sql = f"SELECT row, id FROM records WHERE id IN {EACH}"
+        id_at: dict[int, str] = dict(self._store.database.query(sql, [listed(ids)]))
         rows, matrix = self._main.using(lambda index: index.one_view(id_at, 0)) or ((), ())
         return {id_at[row]: vector for row, vector in zip(rows, matrix, strict=True)}
 
@@ -175,8 +178,9 @@ class Search:
     ) -> SearchAnswer:
         notice = self._main.problem if self._main.model else _NO_MODEL
         status: SemanticStatus = "vector_fallback_nonsemantic" if notice else "ready"
-        if is_query and not notice and (backlog := self._main.backlog()) > FEW:
-            notice = f"{backlog:,} records are not embedded yet, and match by words only."
+        lacking = self._main.using(lambda index: index.lacking()) if is_query and not notice else 0
+        if lacking and lacking > FEW:
+            notice = f"{lacking:,} records are still to be indexed by meaning, and match by words."
         return SearchAnswer(
             results=tuple(hits),
             semantic_status=status,

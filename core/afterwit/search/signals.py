@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from afterwit.search.calibration import Signals
+from afterwit.search.calibration import Signals, Situation
 from afterwit.search.reading import Document, Query
 from afterwit.search.word_search import Rarity
+
+type Telling = Callable[[str], float]
+"""How much a term says."""
 
 _TYPICAL_LENGTH = 80
 _SENTENCE_WEIGHT = 10
@@ -36,74 +39,77 @@ class Comparison:
             for term in self._counted.keys() & counts.keys()
         )
 
-    def with_lessons(self, lessons: Sequence[Document], near: Sequence[Document]) -> list[Signals]:
-        """A word that the `near` lessons all have tells none of them from the others."""
-        having = Counter(term for lesson in near for term in lesson.counts)
-
-        @cache
-        def telling(term: str) -> float:
-            return self._rarity_of(term) * (1 - having[term] / (len(near) + 2)) ** 2
-
-        every = []
-        for lesson in lessons:
-            found = self._words(lesson) | self._telling_words(lesson, telling)
-            found |= self._errors(lesson) | self._causes(lesson)
-            found |= {f"pasted_{name}": found[name] * found["pasted"] for name in _WHEN_PASTED}
-            every.append(found)
-        return every
-
-    def with_failure(self, failure: Document) -> Signals:
+    def with_failure(self, failure: Document, bm25: float) -> Signals:
         counted, counts = self._counted, failure.counts
         shared = counted.keys() & counts.keys()
         product = sum(
             counted[term] * self._rarity_of(term) * (1 + math.log(counts[term])) for term in shared
         )
-        lengths = math.hypot(*counted.values()) * failure.length
-        title = self.query.title_terms
+        title, total = self.query.title_terms, sum(counted.values()) + 1e-9
         return {
-            "bm25": self.bm25(failure) / (sum(counted.values()) + 1e-9),
-            "word_cosine": product / (lengths + 1e-9),
-            "coverage": sum(counted[term] for term in shared) / (sum(counted.values()) + 1e-9),
+            "bm25": bm25 / total,
+            "word_cosine": product / (math.hypot(*counted.values()) * failure.length + 1e-9),
+            "coverage": sum(counted[term] for term in shared) / total,
             "title_coverage": self._weight(title & failure.title_terms) / (self._weight(title) + 1),
             "same_error": self._same_error(failure),
         }
 
+    def beside(self, near: Sequence[Document]) -> Telling:
+        """A word that the `near` lessons all have tells none of them from the others."""
+        having = Counter(term for lesson in near for term in lesson.counts)
+        return cache(lambda term: self._rarity_of(term) * (1 - having[term] / (len(near) + 2)) ** 2)
+
+    def with_lesson(self, lesson: Document, situation: Situation, telling: Telling) -> Signals:
+        """Only what that situation weighs, since reading a lesson is most of a query's time."""
+        query, asked = self.query, self.query.counts.keys()
+        cues = (_share(telling, cue & asked, cue, slack=1) for cue in lesson.cue_terms)
+        found = self._errors(lesson) | {"cue_words": max(cues, default=0)}
+        if situation == "log" or query.is_output or query.signature.is_cause:
+            found |= self._causes(lesson)
+        if situation != "log":
+            found |= self._telling(lesson, telling) if situation == "close" else self._words(lesson)
+        pasted = {f"pasted_{name}": found.get(name, 0) * query.is_output for name in _WHEN_PASTED}
+        return found | pasted | {"pasted": float(query.is_output)}
+
+    def cause_likeness(self, lesson: Document) -> float:
+        if not (self.query.signature.is_cause and lesson.signature.is_cause):
+            return 0
+        ours, theirs = self.query.signature.terms, lesson.signature.terms
+        both = self._weight(ours) + self._weight(theirs)
+        return 2 * self._weight(ours & theirs) / (both + _SLACK)
+
     def _words(self, lesson: Document) -> Signals:
         query, asked = self.query, set(self.query.terms)
-        total = self._weight(asked) + 1e-9
         naming = lesson.terms_naming_component(query.counts.keys() | asked)
-        shared = asked & (lesson.counts.keys() | naming)
+        shared = {term for term in asked if term in lesson.counts or term in naming}
         unexplained = self._weight(asked - shared)
-        error = set(lesson.error_terms)
-        return {
+        found = {
             "shared_words": math.log1p(self._weight(shared - naming)),
-            "coverage": self._weight(shared) / total,
-            "error_repeated": len(error & query.counts.keys()) / (len(error) + 1),
+            "coverage": self._weight(shared) / (self._weight(asked) + 1e-9),
             # Any lesson shares a few words with a long text.
             "unexplained_at_length": math.log(max(unexplained / _SENTENCE_WEIGHT, 1)),
-            "shared_phrases": math.log1p(len(query.pairs & lesson.pairs)),
             "component": float(bool(naming)),
             "has_message": float(lesson.has_error_message),
-            "pasted": float(query.is_output),
         }
+        if query.is_output:
+            error = set(lesson.error_terms)
+            found["error_repeated"] = len(error & query.counts.keys()) / (len(error) + 1)
+            found["shared_phrases"] = math.log1p(len(query.pairs & lesson.pairs))
+        return found
 
-    def _telling_words(self, lesson: Document, telling: Callable[[str], float]) -> Signals:
-        query, known = self.query, lesson.all_terms
-        asked = query.counts.keys()
-
-        def share(part: Iterable[str], whole: Iterable[str], slack: float = _SLACK) -> float:
-            return sum(map(telling, part)) / (sum(map(telling, whole)) + slack)
-
+    def _telling(self, lesson: Document, telling: Telling) -> Signals:
+        query, asked, titled = self.query, self.query.counts.keys(), lesson.titled_error_terms
         ours, theirs = (
             {term: telling(term) * (1 + math.log(count)) for term, count in counts.items()}
             for counts in (query.counts, lesson.counts)
         )
         lengths = math.hypot(*ours.values()) * math.hypot(*theirs.values()) + _SLACK
+        headline = query.title_terms
         return {
             "word_cosine": sum(ours[term] * theirs[term] for term in asked & theirs) / lengths,
-            "headline_coverage": share(query.title_terms & known, query.title_terms),
-            "title_repeated": share(lesson.title_terms & asked, lesson.title_terms),
-            "cue_words": max((share(cue & asked, cue, 1) for cue in lesson.cue_terms), default=0),
+            "headline_coverage": _share(telling, headline & lesson.all_terms, headline),
+            "title_repeated": _share(telling, lesson.title_terms & asked, lesson.title_terms),
+            "title_error_missing": _share(self._rarity_of, titled - asked, titled),
         }
 
     def _errors(self, lesson: Document) -> Signals:
@@ -111,20 +117,17 @@ class Comparison:
         query = self.query
         codes = lesson.codes if query.codes else set()
         language = lesson.language if query.language else ""
-        titled = lesson.titled_error_terms
         return {
             "same_error": self._same_error(lesson),
             "same_code": float(bool(query.codes & codes)),
             "other_code": float(bool(codes) and query.codes.isdisjoint(codes)),
             "other_language": float(language not in ("", query.language)),
-            "title_error_missing": self._share(titled - query.counts.keys(), titled),
         }
 
     def _causes(self, lesson: Document) -> Signals:
         ours, theirs = self.query.signature, lesson.signature
         both = ours.is_cause and theirs.is_cause
         is_same = both and ours.templates == theirs.templates
-        shared = 2 * self._weight(ours.terms & theirs.terms)
         phrases = ours.pairs & (lesson.pairs | theirs.pairs)
         shapes = len(ours.shapes & theirs.shapes) / (len(ours.shapes | theirs.shapes) or 1)
         added, lost = len(ours.terms - theirs.terms), len(theirs.terms - ours.terms)
@@ -133,12 +136,9 @@ class Comparison:
         has_other_names = bool(ours.names) and ours.names.isdisjoint(lesson.all_terms)
         return {
             "same_cause": float(is_same and not ours.is_bare),
-            "cause_likeness": both
-            * shared
-            / (self._weight(ours.terms) + self._weight(theirs.terms) + _SLACK),
             "cause_phrases": len(phrases) / (len(ours.pairs) + 1),
-            "cause_explained": self._share(ours.terms & lesson.all_terms, ours.terms),
-            "cause_repeated": self._share(theirs.terms & asked, theirs.terms),
+            "cause_explained": _share(self._rarity_of, ours.terms & lesson.all_terms, ours.terms),
+            "cause_repeated": _share(self._rarity_of, theirs.terms & asked, theirs.terms),
             "same_wording": float(is_same and ours.names == theirs.names),
             "cause_added": is_verbatim * math.log1p(self._weight(ours.terms - lesson.all_terms)),
             "cause_lost": is_verbatim * math.log1p(self._weight(theirs.terms - asked)),
@@ -156,16 +156,17 @@ class Comparison:
     def _same_error(self, document: Document) -> float:
         query, present = self.query, document.counts.keys()
         is_known = query.is_error or document.record.error
-        lines = query.fingerprinted_terms if is_known else ()
+        lines = query.fingerprinted_terms if is_known and query.fingerprints else ()
         if not any(len(line & present) > 0.6 * len(line) for line in lines):
             return 0
         return float(any(mark in query.fingerprints for mark in document.fingerprints))
 
-    def _share(self, part: Iterable[str], whole: Iterable[str]) -> float:
-        return self._weight(part) / (self._weight(whole) + _SLACK)
-
     def _weight(self, terms: Iterable[str]) -> float:
         return sum(map(self._rarity_of, terms))
+
+
+def _share(of: Telling, part: Iterable[str], whole: Iterable[str], slack: float = _SLACK) -> float:
+    return sum(map(of, part)) / (sum(map(of, whole)) + slack)
 
 
 def mean_of_best(scores: Iterable[float]) -> float:

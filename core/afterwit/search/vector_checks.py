@@ -7,7 +7,7 @@ import numpy as np
 
 from afterwit.search.passages import passages_of
 from afterwit.search.requests import Kind
-from afterwit.search.vector_index import _SLOTS, VectorIndex, digest_of
+from afterwit.search.vector_index import SLOTS, VectorIndex, digest_of
 from afterwit.store.log import EACH, listed
 
 # Embedding all records again would take as long as the build.
@@ -19,9 +19,9 @@ _PAGE = 500
 
 def vector_fault(index: VectorIndex) -> str:
     """Empty if there is none. Records that wait for their vector are no fault."""
-    store, database = index._store, index._database
+    store, database = index.store, index.database
     with store.database.snapshot(), database.snapshot():
-        if index._cursor() != store.change_cursor():
+        if index.cursor() != store.change_cursor():
             return ""  # someone is writing, so the two cannot be compared now
         if database.value("PRAGMA integrity_check(1)") != "ok":
             return "its pages are damaged"
@@ -30,8 +30,7 @@ def vector_fault(index: VectorIndex) -> str:
         waiting = {row for (row,) in database.query("SELECT row FROM pending")}
         done = {row for (row,) in database.query("SELECT row FROM vectors")}
         scanned = [
-            database.query(f"SELECT rowid / {_SLOTS[kind]} FROM {kind}_bits")
-            for kind in index.kinds
+            database.query(f"SELECT rowid / {SLOTS[kind]} FROM {kind}_bits") for kind in index.kinds
         ]
         if done | waiting != wanted or done != {row for rows in scanned for (row,) in rows}:
             return "it lacks some records, or holds others"
@@ -43,8 +42,8 @@ def vector_fault(index: VectorIndex) -> str:
 
 
 def _are_right(index: VectorIndex, rows: tuple[int, ...], sample: set[int]) -> bool:
-    database, vectors = index._database, index.views(rows)
-    for row, stored in index._store.at_rows(rows).items():
+    database, vectors = index.database, index.views(rows)
+    for row, stored in index.store.at_rows(rows).items():
         kind: Kind = "lesson" if stored.kind == "lesson" else "failure"
         passages, kept = passages_of(stored.record), vectors[row]
         digest = database.value("SELECT digest FROM vectors WHERE row = ?", (row,))

@@ -4,6 +4,7 @@ sqlite-vec scans one bit for each dimension; the few that it finds are then scor
 """
 
 import hashlib
+import json
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
@@ -42,7 +43,7 @@ _SCHEMA = f"""
 # A report says what it is about early on, and time grows faster than length.
 _TOKENS = {"lesson": MOST_TOKENS, "failure": 128}
 # A record is scanned for by its whole, and a lesson by each part and cue too: row * slots + n.
-_SLOTS = {"lesson": 64, "failure": 1}
+SLOTS = {"lesson": 64, "failure": 1}
 
 
 class Views(NamedTuple):
@@ -79,20 +80,20 @@ class VectorIndex:
     def __init__(self, store: Store, encoder: Encoder, path: Path, kinds: Sequence[Kind]) -> None:
         self.encoder = encoder
         self.kinds = kinds
-        self._store = store
-        self._database = Database(path, [_SCHEMA], durable=False, on_connect=_load_extension)
+        self.store = store
+        self.database = Database(path, [_SCHEMA], durable=False, on_connect=_load_extension)
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def notice_changes(self, few: int) -> None:
         """Queues the records that changed, urgently if few, and forgets those that went."""
-        if self._cursor() == self._store.change_cursor():
+        if self.cursor() == self.store.change_cursor():
             return
-        with self._database.transaction() as connection:
-            feed = self._store.changes_since(self._cursor())
+        with self.database.transaction() as connection:
+            feed = self.store.changes_since(self.cursor())
             changed = {key: row for key, row in feed.rows.items() if kind_of(key) in self.kinds}
-            gone = {changed.pop(key) for key in self._store.gone(changed)}
+            gone = {changed.pop(key) for key in self.store.gone(changed)}
             if feed.is_reset:
                 connection.execute("DELETE FROM pending")
                 known = {row for (row,) in connection.execute("SELECT row FROM vectors")}
@@ -108,14 +109,19 @@ class VectorIndex:
 
     def backlog(self, kind: Kind | None = None) -> int:
         sql = f"SELECT count(*) FROM pending WHERE kind IN {EACH}"
-        return int(self._database.value(sql, [listed([kind] if kind else self.kinds)]))
+        return int(self.database.value(sql, [listed([kind] if kind else self.kinds)]))
+
+    def lacking(self) -> int:
+        """An edited record, and each one after a rebuild, waits too, but has its last vectors."""
+        sql = "SELECT count(*) FROM pending WHERE row NOT IN (SELECT row FROM vectors)"
+        return int(self.database.value(sql))
 
     def is_empty(self) -> bool:
-        return not self._database.query("SELECT 1 FROM vectors LIMIT 1")
+        return not self.database.query("SELECT 1 FROM vectors LIMIT 1")
 
     def next_pending(self, kind: Kind, limit: int) -> list[Pending]:
         """The urgent first, and then the newest."""
-        rows = self._database.query(
+        rows = self.database.query(
             "SELECT * FROM pending WHERE kind = ? ORDER BY is_urgent DESC, ticket DESC LIMIT ?",
             (kind, limit),
         )
@@ -123,14 +129,14 @@ class VectorIndex:
 
     def pending_among(self, rows: Collection[int]) -> list[Pending]:
         sql = f"SELECT * FROM pending WHERE row IN {EACH}"
-        return [Pending(*row) for row in self._database.query(sql, [listed(rows)])]
+        return [Pending(*row) for row in self.database.query(sql, [listed(rows)])]
 
     def embed(self, batch: Sequence[Pending], workers: Executor) -> None:
         """One transaction, so a build that is stopped loses one batch at most."""
         rows = [item.row for item in batch]
-        records = self._store.at_rows(rows)
+        records = self.store.at_rows(rows)
         sql = f"SELECT row, digest FROM vectors WHERE row IN {EACH}"
-        digests = {row[0]: row[1] for row in self._database.query(sql, [listed(rows)])}
+        digests = {row[0]: row[1] for row in self.database.query(sql, [listed(rows)])}
 
         def embedded(item: Pending) -> tuple[bytes, Views] | None:
             stored = records.get(item.row)
@@ -143,11 +149,11 @@ class VectorIndex:
             return digest, self.encode(passages, item.kind)
 
         results = list(workers.map(embedded, batch))
-        with self._database.transaction():
+        with self.database.transaction():
             for item, result in zip(batch, results, strict=True):
                 # No ticket: the record was edited or purged meanwhile, or another process won.
                 taken = "DELETE FROM pending WHERE ticket = ? RETURNING row"
-                if self._database.query(taken, (item.ticket,)) and result:
+                if self.database.query(taken, (item.ticket,)) and result:
                     self.put(item.row, item.kind, *result)
 
     def encode(self, passages: Passages, kind: Kind) -> Views:
@@ -156,8 +162,8 @@ class VectorIndex:
 
     def put(self, row: int, kind: Kind, digest: bytes, views: Views) -> None:
         rounded = views.matrix.astype(np.float16).tobytes()
-        with self._database.transaction() as connection:
-            if self._database.value("SELECT 1 FROM vectors WHERE row = ?", (row,)):
+        with self.database.transaction() as connection:
+            if self.database.value("SELECT 1 FROM vectors WHERE row = ?", (row,)):
                 self._forget([row])
             connection.execute(
                 "INSERT INTO vectors VALUES (?, ?, ?, ?)", (row, digest, rounded, views.cue_count)
@@ -167,13 +173,15 @@ class VectorIndex:
 
     def nearest(self, kind: Kind, vector: Vectors, limit: int) -> list[int]:
         """The records that have the `limit` nearest vectors."""
-        sql = f"SELECT rowid FROM {kind}_bits WHERE bits MATCH vec_bit(?) AND k = ?"
-        slots = self._database.query(sql, (self._bits(vector), limit))
-        return list(dict.fromkeys(slot // _SLOTS[kind] for (slot,) in slots))
+        scan = f"SELECT rowid FROM {kind}_bits WHERE bits MATCH vec_bit(?) AND k = ?"
+        # As one row, since each row waits for the interpreter's lock.
+        sql = f"SELECT json_group_array(rowid) FROM ({scan})"
+        slots = json.loads(self.database.value(sql, (self._bits(vector), limit)))
+        return list(dict.fromkeys(slot // SLOTS[kind] for slot in slots))
 
     def slots(self, row: int, kind: Kind, views: Views) -> dict[int, bytes]:
         """The record's rows in the table that is scanned."""
-        first, scanned = row * _SLOTS[kind], views.scanned[: _SLOTS[kind]]
+        first, scanned = row * SLOTS[kind], views.scanned[: SLOTS[kind]]
         return dict(enumerate(map(self._bits, scanned), first))
 
     def views(self, rows: Collection[int]) -> dict[int, Views]:
@@ -181,37 +189,39 @@ class VectorIndex:
         sql = f"SELECT row, views, cues FROM vectors WHERE row IN {EACH}"
         return {
             row: Views(_unpacked(blob), cues)
-            for row, blob, cues in self._database.query(sql, [listed(rows)])
+            for row, blob, cues in self.database.query(sql, [listed(rows)])
         }
 
     def one_view(self, rows: Collection[int], view: int) -> tuple[list[int], Vectors]:
         """The rows that have vectors, and a centred vector for each."""
-        views = self.views(rows)
-        matrix = np.array([each.matrix[view] for each in views.values()], np.float32)
-        return list(views), self.encoder.centred(matrix.reshape(-1, DIMENSIONS))
+        sql = f"SELECT row, substr(views, ?, ?) FROM vectors WHERE row IN {EACH}"
+        size = 2 * DIMENSIONS
+        found = self.database.query(sql, [view * size + 1, size, listed(rows)])
+        matrix = _unpacked(b"".join(blob for _, blob in found)).reshape(len(found), DIMENSIONS)
+        return [row for row, _ in found], self.encoder.centred(matrix)
 
     def scrub(self) -> None:
-        self._database.scrub()
+        self.database.scrub()
 
     def _bits(self, vector: Vectors) -> bytes:
         return np.packbits(self.encoder.centred(vector) > 0).tobytes()
 
-    def _cursor(self) -> str:
-        return self._database.value("SELECT value FROM meta WHERE key = 'cursor'") or ""
+    def cursor(self) -> str:
+        return self.database.value("SELECT value FROM meta WHERE key = 'cursor'") or ""
 
     def _forget(self, rows: Collection[int]) -> None:
         listing = [listed(rows)]
-        self._database.query(f"DELETE FROM pending WHERE row IN {EACH}", listing)
-        had = self._database.query(
+        self.database.query(f"DELETE FROM pending WHERE row IN {EACH}", listing)
+        had = self.database.query(
             f"DELETE FROM vectors WHERE row IN {EACH} RETURNING row, length(views)", listing
         )
         for kind in self.kinds:
             slots = [
-                (row * _SLOTS[kind] + number,)
+                (row * SLOTS[kind] + number,)
                 for row, size in had
-                for number in range(min(size // (2 * DIMENSIONS), _SLOTS[kind]))
+                for number in range(min(size // (2 * DIMENSIONS), SLOTS[kind]))
             ]
-            self._database.connection.executemany(f"DELETE FROM {kind}_bits WHERE rowid = ?", slots)
+            self.database.connection.executemany(f"DELETE FROM {kind}_bits WHERE rowid = ?", slots)
 
 
 def digest_of(passages: Passages) -> bytes:

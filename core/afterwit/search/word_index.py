@@ -12,11 +12,9 @@ import apsw
 from afterwit.model.errors import Failed
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.model.records import Stored
-from afterwit.search.passages import searched_text
 from afterwit.search.requests import Kind
 from afterwit.store.database import Database
 from afterwit.store.log import EACH, listed
-from afterwit.text.errors import line_fingerprints
 from afterwit.text.words import spaced_terms
 
 KINDS: tuple[Kind, ...] = ("lesson", "failure")
@@ -99,10 +97,14 @@ def time_of(stored: Stored[Any]) -> float:
 
 
 def fingerprints_of(record: Lesson | Failure) -> list[str]:
+    from afterwit.text.errors import line_fingerprints  # 35 ms, which only writers should pay
+
     return line_fingerprints(record.error)[:_FINGERPRINTS_KEPT] if record.error else []
 
 
 def _word_row(stored: Stored[Any]) -> tuple[int, str, str]:
+    from afterwit.search.passages import searched_text
+
     return stored.row, spaced_terms(stored.record.title), spaced_terms(searched_text(stored.record))
 
 

@@ -19,9 +19,13 @@ ASPECTS: frozenset[Aspect] = frozenset(get_args(Aspect.__value__))
 _OF_KIND: dict[str, frozenset[Aspect]] = {
     "lesson": frozenset({"text", "state", "links", "decisions"}),
     "failure": frozenset({"text", "links", "decisions"}),
+    "triage": frozenset({"decisions", "links"}),
+    "area": frozenset({"links"}),
+    "screenshot": frozenset({"links"}),
     **dict.fromkeys(("problem", "task", "agent", "repair"), frozenset({"text", "links"})),
     **dict.fromkeys(("attempt", "solution", "outcome"), frozenset({"runs", "links"})),
     **dict.fromkeys(("report", "ruling", "draft", "feedback", "capture"), frozenset({"decisions"})),
+    **dict.fromkeys(("comment", "assignment"), frozenset({"decisions"})),
 }
 _STATE_FIELDS = Lesson.decided | {"owner", "review_at"}
 # Past this many records, reading each one's history costs more than it saves.
@@ -43,7 +47,8 @@ class ChangeSet:
     aspects: frozenset[Aspect] = frozenset()
     """text: what a lesson, failure, task or problem says. state: a lesson's standing, owner or
     review date. links: nodes and edges of the graph. runs: attempts and outcomes, and so
-    confidence. decisions: reports, rulings and held edits. team: members, policy, shared events."""
+    confidence. decisions: reports, rulings, held edits, comments and assignments. team: members,
+    policy, shared events."""
 
     def __bool__(self) -> bool:
         return bool(self.aspects)

@@ -6,7 +6,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -72,14 +72,20 @@ class Database:
         return rows[0][0] if rows else None
 
     @contextmanager
-    def transaction(self) -> Iterator[apsw.Connection]:
-        """Holds the write lock from the start, so what is read inside stays true. Nests."""
+    def transaction(self, *, joins: bool = False) -> Iterator[apsw.Connection]:
+        """Holds the write lock from the start, so what is read inside stays true.
+
+        Inside another it is a savepoint, which copies each page that it changes. One that `joins`
+        spares that, and its error must end the outer one.
+        """
         if self.is_read_only:
             raise Failed(
                 "The store's folder is read-only, so nothing was changed. Make it writable."
             )
         connection = self.connection
-        with self.explaining(), _roomy(connection), _transaction(connection, "BEGIN IMMEDIATE"):
+        is_joined = joins and connection.in_transaction
+        own = nullcontext() if is_joined else _transaction(connection, "BEGIN IMMEDIATE")
+        with self.explaining(), _roomy(connection), own:
             yield connection
 
     @contextmanager

@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from afterwit.model.changes import FAILURE_TEXT, VOUCHED, Change, Create, Delta, Revision, Update
+from afterwit.model.changes import (
+    FAILURE_TEXT,
+    SENT_BACK,
+    VOUCHED,
+    Change,
+    Create,
+    Delta,
+    Revision,
+    Update,
+)
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.fold import Folded
 from afterwit.model.kinds import REMOVED, Fields, defaults, plain
@@ -14,7 +23,9 @@ from afterwit.model.records import Record, Scope, kind_of
 from afterwit.text.masking import mask_value
 
 # Recall shows none of these, so a change to one beside an approval needs no second look.
-_UNVOUCHED = frozenset({"owner", "review_at", "related", "parent", "successor", "exclusions"})
+_UNVOUCHED = frozenset(
+    {"owner", "review_at", "related", "parent", "successor", "exclusions", SENT_BACK}
+)
 
 
 class UnsignedPart(NamedTuple):
@@ -30,7 +41,9 @@ def new_delta(**fields: Any) -> Delta:
 def masked_fields(change: Change, masked: list[str]) -> Fields:
     """Adds the kind of each secret to `masked`. Slow, so done before the write lock is taken."""
     values = change.record if isinstance(change, Create) else dict(change.fields)
-    fields: Fields = mask_value(msgspec.to_builtins(values), found=masked)
+    # Spelled as text, a picture would look like one long secret.
+    readable = msgspec.to_builtins(values, builtin_types=(bytes,))
+    fields: Fields = msgspec.to_builtins(mask_value(readable, found=masked))
     record: Record = change.record if isinstance(change, Create) else change.base.record
     record_type = type(record)
     if unknown := fields.keys() - defaults(record_type).keys():
@@ -100,8 +113,11 @@ def _reversal(folded: Folded, step: Revision) -> UnsignedPart | None:
     if any(folded.value(name) != value for name, value in step.after.items()):
         raise Refused(f"“{title}” changed again since then. Undo the later change first.")
     withdrawn = tuple(edit.event for edit in folded.held if edit.event == step.event)
+    # Where an edit moved a lesson into the queue, the fold moves it back by itself.
+    moved = () if step.is_decision else folded.record_type.decided
+    before = {name: value for name, value in step.before.items() if name not in moved}
     return _edit(
-        folded, step.before, folded.fields, settles=step.reopens + withdrawn, reopens=step.settles
+        folded, before, folded.fields, settles=step.reopens + withdrawn, reopens=step.settles
     )
 
 
@@ -113,13 +129,18 @@ def _edit(
     if not changed and not any(settling.values()):
         return None
     was = {name: existing.value(name, seen) for name in _vouched(existing.record_type, changed)}
-    delta = new_delta(base=base or existing.latest.event, set=changed, was=was, **settling)
+    if was.get(SENT_BACK) is False:  # a release without the field would see a conflict
+        del was[SENT_BACK]
+    base, corrects = base or existing.latest.event, existing.value("state", seen) == "retired"
+    delta = new_delta(base=base, set=changed, was=was, corrects=corrects, **settling)
     return UnsignedPart(existing.id, existing.creation.scope, delta)
 
 
 def _vouched(record_type: type[Record], changed: Fields) -> list[str]:
     if changed.get("state") == "approved" and record_type.authored:
         return [*changed, *(name for name in defaults(record_type) if name not in _UNVOUCHED)]
+    if changed.get(SENT_BACK):
+        return [*changed, *record_type.authored]
     if changed.get(VOUCHED):
         return [*changed, *FAILURE_TEXT, REMOVED]
     return list(changed)

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from afterwit.model.changes import HeldEdit, Revision
+from afterwit.model.answers import unanswered
+from afterwit.model.changes import SENT_BACK, HeldEdit, Revision
 from afterwit.model.confidence import Assessment
 from afterwit.model.curation import Feedback
-from afterwit.model.kinds import EDGE_WORDS, plain
+from afterwit.model.kinds import EDGE_WORDS, NODE_KINDS, plain
 from afterwit.model.nodes import (
     SHOWN_THEN_PASSED,
     Agent,
@@ -19,8 +20,12 @@ from afterwit.model.nodes import (
     Solution,
     Task,
 )
-from afterwit.model.records import Stored
+from afterwit.model.records import Record, Stored
+from afterwit.model.screenshots import screenshot_ids
+from afterwit.store.comments import Remark, remarks_on
 from afterwit.store.evidence import assess_lesson
+from afterwit.store.log import EACH, listed
+from afterwit.store.people import People, assignments_of
 from afterwit.store.store import Store
 
 _MOST_SHOWN = 50
@@ -34,6 +39,8 @@ class Link(Struct, frozen=True):
     title: str
     state: str | None
     """A lesson's; other records have none."""
+    has_failed: bool = False
+    """It is a run's result, and no good one."""
 
     @property
     def label(self) -> str:
@@ -71,10 +78,20 @@ class Details:
     names: dict[str, str]
     """The name for each author's key."""
     may_decide: bool
+    is_own: bool
+    comments: list[Remark]
+    assignee: str
+    """The name of whoever it was given to by hand."""
+    screenshots: tuple[str, ...] = ()
+    """The ids of a failure's, or of those of the failures behind a lesson."""
 
     @property
     def author(self) -> str:
         return self.names[self.stored.author]
+
+    @property
+    def has_failed(self) -> bool:
+        return has_failed(self.stored.record)
 
     @property
     def approved_by(self) -> str:
@@ -82,6 +99,29 @@ class Details:
             return ""
         steps = [step for step in self.history if step.after.get("state") == "approved"]
         return self.names[steps[-1].author]
+
+    @property
+    def awaits_author(self) -> Revision | None:
+        """The request for changes or the rejection that an edit by its author would answer."""
+        name = SENT_BACK if getattr(self.stored.record, SENT_BACK, False) else "state"
+        steps = [step for step in self.history if name in step.after]
+        if not (steps and (name == SENT_BACK or steps[-1].is_rejection)):
+            return None
+        # Not an undo that brought it back.
+        made = (
+            s for s in reversed(steps) if s.after[name] == steps[-1].after[name] and not s.undoes
+        )
+        return next(made, None)
+
+    @property
+    def takes_comments(self) -> bool:
+        return self.stored.kind in NODE_KINDS
+
+    @property
+    def unanswered(self) -> tuple[str, ...]:
+        """Those of the four questions that a recorded lesson leaves open."""
+        lesson, failures = self.stored.record, [failure.record for failure in self.failures]
+        return tuple(unanswered(lesson, failures)) if isinstance(lesson, Lesson) else ()
 
     def to_json(self) -> dict[str, Any]:
         weighed = self.assessment
@@ -100,8 +140,12 @@ class Details:
             "occurrences": self.occurrences,
             "shown_then_passed": self.shown_then_passed,
             "failures": [_flat(failure) for failure in self.failures],
+            "screenshots": list(self.screenshots),
             "evidence": [_chain_json(chain) for chain in self.chains],
             "links": plain(self.links),
+            "comments": plain(self.comments),
+            "assignee": self.assignee or None,
+            "unanswered": list(self.unanswered),
             "history": [
                 {
                     "event": step.event,
@@ -129,6 +173,8 @@ def details_of(store: Store, reference: str) -> Details:
             for outcome in store.targets(stored.id, edge)[-_MOST_SHOWN:]
         ]
         chains.sort(key=lambda chain: chain.outcome.row, reverse=True)
+        people, given = People(store), assignments_of(store, stored.id)
+        assignee = people.get(given[-1].record.person) if given else None
         return Details(
             stored=stored,
             assessment=assess_lesson(store, stored) if is_lesson else None,
@@ -142,7 +188,17 @@ def details_of(store: Store, reference: str) -> Details:
             held=store.held(stored.id),
             names={key: store.name_of(key) for key in {step.author for step in history}},
             may_decide=store.may_decide(stored),
+            is_own=stored.author in people.own_keys,
+            comments=remarks_on(store, stored.id),
+            assignee=assignee.name if assignee else "",
+            screenshots=_screenshots(store, failures[-_MOST_SHOWN:] or [stored]),
         )
+
+
+def _screenshots(store: Store, failures: list[Stored[Any]]) -> tuple[str, ...]:
+    ids = listed(key for failure in failures for key in screenshot_ids(failure.id))
+    rows = store.database.query(f"SELECT id FROM records WHERE id IN {EACH} ORDER BY row", [ids])
+    return tuple(key for (key,) in rows)
 
 
 def _passes_after(store: Store, lesson_id: str) -> int:
@@ -181,6 +237,10 @@ def _chain(store: Store, outcome: Stored[Outcome], *, supports: bool) -> Chain:
     )
 
 
+def has_failed(record: Record) -> bool:
+    return isinstance(record, Outcome) and bool(record.exit_code or record.contradicts)
+
+
 def _links(store: Store, stored: Stored[Any]) -> list[Link]:
     ends: dict[tuple[str, bool], list[str]] = {}
     for edge in store.edges([stored.id]):
@@ -196,6 +256,7 @@ def _links(store: Store, stored: Stored[Any]) -> list[Link]:
             other.kind,
             other.record.title,
             getattr(other.record, "state", None),
+            has_failed(other.record),
         )
         for (edge, is_outbound), ids in ends.items()
         for other in store.get_many(ids[:_MOST_SHOWN]).values()

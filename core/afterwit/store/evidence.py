@@ -10,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from afterwit.model.confidence import Assessment, Testimony, assess
+from afterwit.model.confidence import Assessment, Testimony, assess, is_verified
 from afterwit.model.nodes import Lesson, Outcome
 from afterwit.model.records import Stored
-from afterwit.store.log import listed
+from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 # Rows of (lesson, the lesson that the outcome is about, outcome): a parent draws on its children.
@@ -40,6 +40,10 @@ UNION ALL
 SELECT lesson, informed.source, result.target FROM family
 CROSS JOIN edges informed ON informed.target = member AND informed.type = 'INFORMED_BY'
 LEFT JOIN edges result ON result.source = informed.source AND result.type = 'RESULTED_IN'
+"""
+_SUPPORTING_RUNS = f"""
+SELECT source, target FROM edges CROSS JOIN records ON id = target
+WHERE source IN {EACH} AND type = 'SUPPORTED_BY' AND body ->> 'verdict' IS NOT NULL
 """
 
 
@@ -68,7 +72,9 @@ def assess_lessons(store: Store, lessons: Collection[Stored[Lesson]]) -> dict[st
             if subject != lesson_id:  # A child's run does not test the wider rule.
                 testimony = msgspec.structs.replace(testimony, is_run=False)
             if testimony.supports is not None or (
-                testimony.is_run and stored.record.verdict == "inconclusive"
+                testimony.is_run
+                and stored.record.verdict == "inconclusive"
+                and stored.record.check_hash  # A run on today's code has none.
             ):
                 testimonies[lesson_id].append(testimony)
     return {
@@ -77,6 +83,17 @@ def assess_lessons(store: Store, lessons: Collection[Stored[Lesson]]) -> dict[st
         )
         for lesson in lessons
     }
+
+
+def verified_among(store: Store, lesson_ids: Collection[str]) -> set[str]:
+    """Those whose tier is "verified", at a fraction of the cost of assessing them all."""
+    links = store.database.query(_SUPPORTING_RUNS, [listed(lesson_ids)])
+    records, now = store.get_many({key for link in links for key in link}), store.now()
+    runs = defaultdict(list)
+    for lesson_id, outcome_id in links:
+        if lesson_id in records and records[outcome_id].kind == Outcome.kind:
+            runs[lesson_id].append(_testimony(store, lesson_id, records[outcome_id], now))
+    return {key for key, found in runs.items() if is_verified(records[key].record, found)}
 
 
 @cache

@@ -1,8 +1,10 @@
-"""What was looked up on this machine. It is outside the log, so it is never synced or exported."""
+"""What was looked up and caught on this machine. Being outside the log, it never leaves it."""
 
 import contextlib
+import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,7 @@ _MIGRATIONS = (
     CREATE TABLE lookups (id TEXT PRIMARY KEY, at REAL NOT NULL, body TEXT NOT NULL);
     CREATE INDEX lookups_by_time ON lookups (at);
     """,
+    "CREATE TABLE catches (lesson TEXT, kind TEXT, place BLOB, PRIMARY KEY (lesson, kind, place))",
 )
 _KEPT_SECONDS = 365 * 86_400
 _KEPT_CHARACTERS = 4000
@@ -73,6 +76,20 @@ class Journal:
         rows = self.database.query("SELECT body FROM lookups WHERE at >= ? ORDER BY at", (start,))
         return [msgspec.json.decode(body, type=Lookup) for (body,) in rows]
 
+    def count_catches(self, catches: Iterable[tuple[str, str, str]]) -> None:
+        """Each is a lesson, what became of its finding, and a text that tells its place.
+
+        Of that text, four bytes of a hash are kept: enough to count a place once, and no more.
+        """
+        rows = [(key, kind, hashlib.sha256(at.encode()).digest()[:4]) for key, kind, at in catches]
+        if rows:
+            with contextlib.suppress(Failed), self.database.transaction() as connection:
+                connection.executemany("INSERT OR IGNORE INTO catches VALUES (?, ?, ?)", rows)
+
+    def catches(self) -> Counter[tuple[str, str]]:
+        rows = self.database.query("SELECT lesson, kind, count(*) FROM catches GROUP BY 1, 2")
+        return Counter({(lesson, kind): count for lesson, kind, count in rows})
+
     def forget_texts(self, lookup_ids: Collection[str]) -> None:
         sql = f"UPDATE lookups SET body = json_remove(body, '$.text') WHERE id IN {EACH}"
         self.database.query(sql, [listed(lookup_ids)])
@@ -94,6 +111,7 @@ class Journal:
             f"(SELECT 1 FROM json_each(body, '$.found') AS found WHERE found.value IN {EACH})",
             [listed(record_ids)],
         )
+        self.database.query(f"DELETE FROM catches WHERE lesson IN {EACH}", [listed(record_ids)])
         self.database.scrub()
 
 

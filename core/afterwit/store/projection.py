@@ -18,7 +18,7 @@ from afterwit.store.database import Database, Row
 from afterwit.store.log import EACH, Log, listed
 
 # Raise the number when the tables or the fold change: the next open then rebuilds them.
-_VERSION = f"2:{','.join(RECORD_TYPES)}"
+_VERSION = f"3:{','.join(RECORD_TYPES)}"
 _BATCH = 1000
 _COLUMNS = ("title", "source_id", "state", "component", "project")
 _TABLES = ("records", "edges", "held", "refused", "gone", "changes")
@@ -42,6 +42,10 @@ _SCHEMA = """
     );
     CREATE INDEX records_by_kind ON records (kind, state);
     CREATE INDEX records_by_source_id ON records (source_id) WHERE source_id != '';
+    CREATE INDEX comments_by_record ON records (body ->> 'about') WHERE kind = 'comment';
+    CREATE INDEX assignments_by_record ON records (body ->> 'about') WHERE kind = 'assignment';
+    CREATE INDEX records_with_guards ON records (kind) WHERE instr(body, '"guards":[{');
+    CREATE INDEX records_with_diff ON records (kind) WHERE instr(body, '\\n@@ -');
     -- Either end may be absent: private to someone else, removed or purged.
     CREATE TABLE edges (
         source TEXT, type TEXT, target TEXT, owner TEXT, PRIMARY KEY (source, type, target, owner)

@@ -18,6 +18,7 @@ from afterwit.text.masking import mask
 
 _PAGE = 500
 _SHORTEST_PREFIX = 4
+_SHORT_COMMIT = re.compile("[0-9a-f]{7,39}")
 _OWN_ID = re.compile(r"[a-z]+_[0-9a-f]+(?:@.*)?")
 
 
@@ -80,6 +81,9 @@ class Queries:
         found = found or self._with_key(reference)
         if not found and len(record_id.partition("_")[2]) >= _SHORTEST_PREFIX:
             found = self._select("id > ?1 AND id < ?1 || 'g' LIMIT 6", record_id)
+        if not found and _SHORT_COMMIT.fullmatch(reference):
+            starts = "source_id != '' AND source_id > ?1 AND source_id < ?1 || 'g'"
+            found = self._select(f"{starts} AND length(source_id) IN (40, 64) LIMIT 12", reference)
         fitting = [stored for stored in found if isinstance(stored.record, record_type)]
         # A lesson and the failure behind it share a source id.
         fitting = [stored for stored in fitting if stored.kind == "lesson"] or fitting

@@ -7,12 +7,13 @@ from afterwit.model.authority import Standing, may_decide
 from afterwit.model.events import DECISION, MEMBERSHIP_PREFIX, PURGE, Event
 from afterwit.model.fold import NEEDS_REVIEWER
 from afterwit.model.membership import PolicySet, Removed, RoleChanged
-from afterwit.model.roster import Roster, fold_roster
+from afterwit.model.roster import ONLY_READS, Roster, fold_roster
 from afterwit.store.database import Database, Row
 from afterwit.store.log import EACH, Log, listed
 
 _MEMBERSHIP = "type GLOB 'team.*' AND team = ?"
 _JUDGED = "SELECT id, type, author, clock FROM events WHERE team = ?"
+_READER = "reader of team"
 _AFTER_EVERYTHING = (2**63, "")
 
 
@@ -51,6 +52,7 @@ class Standings:
         self._database = database
         self._log = log
         self._kept: _Kept | None = None
+        self._names: dict[str, str] = {}
 
     def roster(self, team: str) -> Roster:
         sql = (
@@ -69,9 +71,30 @@ class Standings:
             kept = self._kept = _Kept(membership, log_size, chains, roster)
         return kept.roster
 
+    def name_in_any_team(self, author: str) -> str:
+        """As they were known in a team that this person left, or whose export they imported."""
+        if author not in self._names:
+            sql = (
+                "SELECT team FROM events INDEXED BY events_of_membership "
+                "WHERE type GLOB 'team.*' AND author = ? AND role IS NOT NULL LIMIT 1"
+            )
+            if team := self._database.value(sql, (author,)):
+                device = self.roster(team).devices.get(author)
+                self._names[author] = device.name if device else ""
+        return self._names.get(author, "")
+
     def current(self, team: str, author: str) -> Standing:
         """Of an event that the author would sign now."""
+        if self.only_reads(team):
+            return Standing(rejection=ONLY_READS)
         return self.roster(team).standing(author, _AFTER_EVERYTHING)
+
+    def only_reads(self, team: str) -> bool:
+        """Whether this store joined that team with a reader code. No event says so."""
+        return bool(self._log.meta(_READER) == team)
+
+    def set_reader_of(self, team: str | None) -> None:
+        self._log.set_meta(_READER, team)
 
     def heads(self, team: str, author: str) -> tuple[str, ...]:
         """The author's events that no other follows: one, unless a restore forked their chain."""

@@ -1,6 +1,5 @@
 """The one way in to the log: commit, undo, purge and receive."""
 
-import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -10,22 +9,21 @@ from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
-from afterwit.model import events
-from afterwit.model.authority import OWN_REVIEWER, Standing, may_decide
+from afterwit.model.authority import Standing, may_decide
 from afterwit.model.changes import VOUCHED, Change, Create, Rejection, Revision, Update
-from afterwit.model.errors import BadInput, Failed, NotFound, Refused
-from afterwit.model.events import CHANGE, DECISION, PURGE, Event, Header, Part
-from afterwit.model.kinds import RECORD_TYPES, Fields
+from afterwit.model.errors import Failed, NotFound, Refused
+from afterwit.model.events import CHANGE, DECISION, PURGE, Event, Header
+from afterwit.model.kinds import Fields
 from afterwit.model.progress import Progress, no_progress
-from afterwit.model.records import Scope, Stored, kind_of
+from afterwit.model.records import Scope, Stored
 from afterwit.model.roster import NOT_ADMITTED, Roster
 from afterwit.store import deltas
+from afterwit.store.admission import admit, without_purged_text
 from afterwit.store.backups.recovery import refuse_emptied_store
 from afterwit.store.credentials import Credentials
 from afterwit.store.database import Database
 from afterwit.store.deltas import UnsignedPart
+from afterwit.store.drafts import Drafts
 from afterwit.store.home import Home
 from afterwit.store.identity import Identity, default_name
 from afterwit.store.journal import Journal
@@ -34,24 +32,15 @@ from afterwit.store.log import EACH, MIGRATIONS, Log, listed
 from afterwit.store.projection import Index, Projection
 from afterwit.store.purges import PURGES_IN_FORCE, note_purges
 from afterwit.store.queries import Queries
+from afterwit.store.scrubbing import scrub
 from afterwit.store.standing import Standings
+from afterwit.store.writer import Commit, Writer
 from afterwit.text.masking import MASK, mask, mask_value
+
+__all__ = ["Commit", "Receipt", "Store"]
 
 _RECEIVE_BATCH = 2000
 _MOST_KINDS_NAMED = 8
-# An error's message may quote a record.
-_LOGS = ("last-error.log", "hook-fault.log", "desktop.log*")
-
-
-class Commit(NamedTuple):
-    event: str
-    """What `undo` takes. Empty when there was nothing to change."""
-    changed: tuple[str, ...]
-    """The records that the event names."""
-    held: tuple[str, ...]
-    """Those of them whose edit waits in the review queue."""
-    masked: tuple[str, ...] = ()
-    """The kinds of secret that were masked, such as "password"."""
 
 
 class Receipt(NamedTuple):
@@ -82,6 +71,7 @@ class Store(Queries):
         self.settings = JsonFile(home.settings)
         self.credentials = Credentials(home)
         self.journal = Journal(home.journal, now)
+        self.drafts = Drafts(home.path / "drafts.sqlite3", now)
         self._on_purge = on_purge
         self._goes_with = goes_with
         self._masked: Counter[str] = Counter()
@@ -99,6 +89,9 @@ class Store(Queries):
         super().__init__(database, Log(database))
         self.standings = Standings(database, self.log)
         self._projection = Projection(database, self.log, index, self._forget_words)
+        self._writer = Writer(
+            database, self.standings, self._projection, self.identity, lambda: self.now()
+        )
 
     def _read_an_updated_copy(self, index: Index | None) -> None:
         """For a read-only store whose tables an earlier release made."""
@@ -120,6 +113,7 @@ class Store(Queries):
     def close(self) -> None:
         self.database.close()
         self.journal.database.close()
+        self.drafts.database.close()
 
     def transaction(self) -> AbstractContextManager[Any]:
         """For reading and then committing with no other writer in between."""
@@ -147,9 +141,7 @@ class Store(Queries):
 
     def standing(self, scope: Scope) -> Standing:
         """What this person may do now in that scope."""
-        if scope == "private":
-            return OWN_REVIEWER
-        return self.standings.current(self.team_id, self.identity.key)
+        return self._writer.standing(scope)
 
     def may_decide(self, *records: Stored[Any]) -> bool:
         return all(may_decide(self.standing(scope)) for scope in {r.scope for r in records})
@@ -169,7 +161,11 @@ class Store(Queries):
     def name_of(self, author: str) -> str:
         if device := self.roster().devices.get(author):
             return device.name
-        return self.own_name if author == self.identity.key else f"key {author[:8]}"
+        if author == self.identity.key:
+            return self.own_name
+        # The key stays beside the name, so that an outsider cannot pass for a teammate.
+        name, key = self.standings.name_in_any_team(author), f"key {author[:8]}"
+        return f"{name} ({key})" if name else key
 
     def commit(
         self,
@@ -202,7 +198,7 @@ class Store(Queries):
                     drafts[record_id] = deltas.draft_creation(change, fields, scope, current)
             wanted = [draft for draft in drafts.values() if draft]
             wanted += [d for d in self._vouchings(wanted) if d.subject not in drafts]
-            commit = self._write(wanted, DECISION if decision else CHANGE, action, reason)
+            commit = self._writer.write(wanted, DECISION if decision else CHANGE, action, reason)
         if not (commit.event and secrets):
             return commit
         self._masked.update(secrets)
@@ -223,7 +219,7 @@ class Store(Queries):
                 for folded in self._projection.folded(offers).values()
                 if folded.record and not folded.is_removed
             )
-            return self._write([draft for draft in drafts if draft], CHANGE, action, reason)
+            return self._writer.write([draft for draft in drafts if draft], CHANGE, action, reason)
 
     def undo(self, event_id: str, *, reason: str = "") -> Commit:
         """Reverses a commit with a new event. Undoing that event redoes it."""
@@ -238,7 +234,7 @@ class Store(Queries):
             drafts = list(deltas.draft_undo([one.id for one in both], subjects))
             if not drafts:
                 raise Refused("Nothing is left of that change to undo.")
-            return self._write(drafts, event.header.type, "undo", reason)
+            return self._writer.write(drafts, event.header.type, "undo", reason)
 
     def purge(self, record_ids: Collection[str], *, reason: str = "") -> Commit:
         """Erases the records' text from the log, the projection, the WAL and free pages."""
@@ -254,7 +250,7 @@ class Store(Queries):
                 for folded in existing
                 if folded.creation
             ]
-            commit = self._write(drafts, PURGE, "purge", reason)
+            commit = self._writer.write(drafts, PURGE, "purge", reason)
         self.finish_purges(wait=True)
         return commit
 
@@ -264,41 +260,15 @@ class Store(Queries):
         Returns what kept it from finishing, if anything. The store stays usable, and each open
         tries again. Without `wait`, it leaves the work to a process that is at it already.
         """
-        if self.database.connection.in_transaction:
-            return ""
-        if not self.database.value("SELECT 1 FROM unscrubbed"):
-            return ""
-        if self.database.is_read_only:
-            return f"{self.home.path} is read-only."
-        from filelock import FileLock, Timeout
-
-        try:
-            with FileLock(self.home.path / ".purge.lock", timeout=-1 if wait else 0, mode=0o600):
-                return self._scrub()
-        except Timeout:
-            return "Another process is still erasing it."
-        except OSError as error:
-            return f"Cannot write in {self.home.path}: {error.strerror}."
-
-    def _scrub(self) -> str:
-        erased = [record_id for (record_id,) in self.database.query("SELECT id FROM unscrubbed")]
-        if not erased:
-            return ""
-        shutil.rmtree(self.home.scratch, ignore_errors=True)
-        for log in (path for name in _LOGS for path in self.home.logs.glob(name)):
-            with suppress(OSError):
-                log.unlink()
-        steps: list[Callable[[], object]] = [
-            lambda: note_purges(self.home, self.log.select(PURGES_IN_FORCE)),
-            self._projection.scrub_index,
-            self.database.scrub,
-            lambda: self.journal.forget(erased),
-            lambda: self._on_purge and self._on_purge(erased),
+        steps: list[Callable[[list[str]], object]] = [
+            lambda _: note_purges(self.home, self.log.select(PURGES_IN_FORCE)),
+            lambda _: self._projection.scrub_index(),
+            lambda _: self.database.scrub(),
+            self.journal.forget,
+            self.drafts.forget,
+            lambda erased: self._on_purge and self._on_purge(erased),
         ]
-        if obstacles := [obstacle for step in steps if (obstacle := _obstacle_to(step))]:
-            return obstacles[0]
-        done = f"DELETE FROM unscrubbed WHERE id IN {EACH}"
-        return _obstacle_to(lambda: self.database.query(done, [listed(erased)]))
+        return scrub(self.home, self.database, steps, wait=wait)
 
     def adopt_purges(self, purges: Sequence[Event]) -> None:
         """For a copy of an earlier state, whose roster may not know the purger's authority yet."""
@@ -323,15 +293,10 @@ class Store(Queries):
     def append(self, event_type: str, team: str, bodies: Mapping[str, str]) -> Event:
         """Signs an event of any type with these JSON bodies, by subject, unmasked and unjudged."""
         with self.transaction():
-            parts = [events.part_of(subject, body) for subject, body in bodies.items()]
-            event = self._sign(event_type, team, parts, self._next_clock(), self.now())
-            self._add([event])
-            return event
+            return self._writer.append(event_type, team, bodies)
 
     def receive(self, incoming: Iterable[Event]) -> Receipt:
         """Takes in signed events from elsewhere, in any order, forks and repeats included."""
-        from afterwit.store.admission import admit
-
         added = known = 0
         invalid: list[Rejection] = []
         for batch in batched(incoming, _RECEIVE_BATCH):
@@ -340,7 +305,7 @@ class Store(Queries):
             unchecked = [event for event in batch if event.id not in whole]
             valid, refused = admit(unchecked, self.log.clock())
             invalid += refused
-            with self.transaction():
+            with self.database.transaction(joins=True):
                 new = self._take_in(valid)
             added += new
             known += len(valid) - new + sum(event.id in whole for event in batch)
@@ -383,74 +348,6 @@ class Store(Queries):
         failures = self._projection.folded(ids).values() if ids else ()
         return [draft for failure in failures if (draft := deltas.draft_vouching(failure))]
 
-    def _write(
-        self, drafts: Sequence[UnsignedPart], event_type: str, action: str, reason: str
-    ) -> Commit:
-        if not drafts:
-            return Commit("", (), ())
-        # A commit over both scopes is two events, told as twins by one clock and time.
-        clock, now = self._next_clock(), self.now()
-        written = []
-        for scope in ("private", "team"):
-            if in_scope := [draft for draft in drafts if draft.scope == scope]:
-                kind = self._permitted_type(event_type, in_scope)
-                parts = [_part(draft, action, mask(reason)) for draft in in_scope]
-                team = self.team_id if scope == "team" else ""
-                written.append(self._sign(kind, team, parts, clock, now))
-        self._add(written)
-        changed = tuple(draft.subject for draft in drafts)
-        own = f"WHERE id IN {EACH} AND event IN {EACH}"
-        parameters = (listed(changed), listed(event.id for event in written))
-        if refusal := self.database.value(f"SELECT reason FROM refused {own}", parameters):
-            raise Refused(f"Nothing was changed: {refusal}.")
-        held = self.database.query(f"SELECT id FROM held {own}", parameters)
-        return Commit(written[-1].id, changed, tuple(record_id for (record_id,) in held))
-
-    def _permitted_type(self, event_type: str, drafts: Sequence[UnsignedPart]) -> str:
-        if event_type == CHANGE and any(
-            not RECORD_TYPES[kind_of(d.subject)].decided.isdisjoint(d.delta.set) for d in drafts
-        ):
-            event_type = DECISION
-        if drafts[0].scope == "private":
-            return event_type
-        if not self.team_id:
-            raise Refused("You are in no team yet. Run `afterwit team create` or `team join`.")
-        standing = self.standing("team")
-        if standing.role is None and any(draft.delta.create is None for draft in drafts):
-            raise Refused(f"You cannot change the team's records: {standing.rejection}.")
-        if event_type != CHANGE and not may_decide(standing):
-            raise Refused("Only a reviewer or lead may decide on shared records. Ask one to.")
-        return event_type
-
-    def _next_clock(self) -> int:
-        # A pending member's events do not count yet, but their own order still does.
-        return max(self.log.clock(), self.log.latest_of(self.identity.key, self.team_id)[1]) + 1
-
-    def _sign(self, kind: str, team: str, parts: Sequence[Part], clock: int, now: float) -> Event:
-        header = Header(
-            type=kind,
-            author=self.identity.key,
-            clock=clock,
-            previous=self.log.latest_of(self.identity.key, team)[0],
-            time=int(events.datable(now) * 1000),
-            scope="team" if team else "private",
-            team=team,
-            payload_hash=events.payload_hash(parts),
-        )
-        return events.signed_event(header, parts, self.identity.sign)
-
-    def _add(self, new: Sequence[Event]) -> None:
-        self.log.append(new)
-        self._judge_and_fold(new)
-
-    def _judge_and_fold(self, new: Sequence[Event]) -> None:
-        standings = {event.id: OWN_REVIEWER for event in new if not event.header.team}
-        if shared := [event for event in new if event.header.team]:
-            standings |= self.standings.judge(shared)
-        affected = self.log.set_standings(standings)
-        in_order = [part.subject for event in new for part in event.parts]
-        self._projection.refold(dict.fromkeys([*in_order, *sorted(affected)]))
-
     def _with_twin(self, header: Header) -> Iterable[Event]:
         return self.log.select(
             "role IS NOT NULL AND clock = ? AND author = ? AND time = ?",
@@ -458,20 +355,20 @@ class Store(Queries):
         )
 
     def _take_in(self, batch: Sequence[Event]) -> int:
-        batch = self._without_purged_text(batch)
+        batch = without_purged_text(self.database, batch, self.team_id)
         seen = self.log.known([event.id for event in batch])
         new: dict[str, Event] = {}
         for event in batch:
             if event.id not in seen:
                 new.setdefault(event.id, event)
         dependents = self._dependents(new.values())
-        self._add(list(new.values()))
+        self._writer.add(list(new.values()))
         purged = [root for root, why in self.gone(dependents).items() if why == "purged"]
         if going := {record_id for root in purged for record_id in dependents[root]}:
             self.purge(going)
         repeats = [event for event in batch if new.get(event.id) is not event]
         filled = [event for event in repeats if self.log.fill_in(event)]
-        self._judge_and_fold(filled)
+        self._writer.judge_and_fold(filled)
         return len(new)
 
     def _dependents(self, arriving: Iterable[Event]) -> dict[str, Collection[str]]:
@@ -483,44 +380,8 @@ class Store(Queries):
         return {root: self._goes_with(self, root) for root in self.get_many(named)}
 
     def _forget_words(self, erased_bodies: list[str]) -> None:
-        """A look-up that missed a record may quote it all the same."""
+        """A look-up that missed a record, or a draft, may quote it all the same."""
         sql = "SELECT 1 FROM parts WHERE instr(lower(body), ?) LIMIT 1"
-        with suppress(Failed):  # `finish_purges` reports a journal that cannot be written
-            self.journal.forget_words(erased_bodies, lambda w: not self.database.value(sql, (w,)))
-
-    def _without_purged_text(self, batch: Sequence[Event]) -> Sequence[Event]:
-        subjects = [listed({part.subject for event in batch for part in event.parts})]
-        sql = f"SELECT id, scope FROM gone WHERE why = 'purged' AND id IN {EACH}"
-        purged = {row[0]: row[1] for row in self.database.query(sql, subjects)}
-        if not purged:
-            return batch
-        own_team = self.team_id or None
-
-        def kept(header: Header, part: Part) -> Part:
-            scope = "team" if header.team == own_team else "private"
-            is_purged = header.type != PURGE and purged.get(part.subject) in ("team", scope)
-            return Part(part.subject, part.hash, None) if is_purged else part
-
-        return [
-            msgspec.structs.replace(event, parts=tuple(kept(event.header, p) for p in event.parts))
-            for event in batch
-        ]
-
-
-def _obstacle_to(step: Callable[[], object]) -> str:
-    try:
-        step()
-    except (Failed, OSError) as error:
-        return str(error)
-    return ""
-
-
-def _part(draft: UnsignedPart, action: str, reason: str) -> Part:
-    delta = msgspec.structs.replace(draft.delta, action=action, reason=reason)
-    body = msgspec.json.encode(delta).decode()
-    if len(body) > events.MAX_PART_CHARACTERS:
-        raise BadInput(
-            f"A record may hold {events.MAX_PART_CHARACTERS:,} characters, and this one has "
-            f"{len(body):,}. Shorten it."
-        )
-    return events.part_of(draft.subject, body)
+        for forget in (self.journal.forget_words, self.drafts.forget_quotes):
+            with suppress(Failed):  # `finish_purges` reports a file that cannot be written
+                forget(erased_bodies, lambda word: not self.database.value(sql, (word,)))

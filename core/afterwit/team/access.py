@@ -19,6 +19,10 @@ NO_LOGIN = (
     "The server at {} has no login for this device. If it lost its logins, a lead's next sync puts "
     "them back. A lead who sees this runs `afterwit team connect URL` with the server's password."
 )
+CODE_REFUSED = (
+    "The server at {} does not take this reader code. If it was revoked, ask a lead for a new one. "
+    "If the server lost its logins, a lead's next sync puts them back."
+)
 
 
 class SharedPassword(Struct, frozen=True):
@@ -37,7 +41,7 @@ class _Kept(Struct, frozen=True):
 
 class Entry(NamedTuple):
     connection: Connection
-    by: Literal["own login", "given password", "guest login"]
+    by: Literal["own login", "given password", "guest login", "reader code"]
     removal: str = ""
     """The event that removed this device, as the server says."""
 
@@ -99,6 +103,11 @@ class Access:
                 return Entry(stack.enter_context(connect(own, patience)), "own login")
             return None
 
+        if self._store.standings.only_reads(self._team):
+            try:
+                return Entry(stack.enter_context(connect(self.given, patience)), "reader code")
+            except LoginRefused:
+                raise LoginRefused(CODE_REFUSED.format(self.given)) from None
         device = self._store.identity.key
         if self._kept.own and (entry := by_own_login()):
             return entry

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from afterwit.model.changes import Revision
+from afterwit.model.changes import EDIT, Revision
+from afterwit.model.curation import Assignment, Comment
 from afterwit.model.events import PURGE, Event, datable
 from afterwit.model.membership import (
     Act,
@@ -15,7 +16,7 @@ from afterwit.model.membership import (
     RoleChanged,
     act_of,
 )
-from afterwit.model.records import kind_of
+from afterwit.model.records import Stored, kind_of
 from afterwit.store.store import Store
 
 _MAIN_KINDS = ("lesson", "failure")
@@ -67,8 +68,16 @@ def _told(store: Store, act: Act) -> str:
             return f"shut out a device of {store.name_of(act.device)}"
         case Removed():
             return f"removed {store.name_of(act.person)}"
+        case PolicySet() if act.new_reader:
+            return f"made the reader code “{act.new_reader.label}”"
+        case PolicySet() if act.ended_reader:
+            return "revoked a reader code"
         case PolicySet():
-            switches = {"second approval": act.second_approval, "Gemini": act.gemini}
+            switches = {
+                "“approved lessons only”": act.approved_only,
+                "second approval": act.second_approval,
+                "Gemini": act.gemini,
+            }
             return "turned " + " and ".join(
                 f"{name} {'on' if on else 'off'}" for name, on in switches.items() if on is not None
             )
@@ -82,10 +91,30 @@ def _changed(store: Store, event: Event) -> tuple[str, str]:
     stored = store.get(parts[0].subject) if parts else None
     if stored is None:
         return "changed a record that is gone now", ""
+    if isinstance(stored.record, Comment | Assignment):
+        return _said(store, event, stored, len(parts))
     title = f"“{stored.record.title}”" if stored.record.title else f"a {stored.kind}"
     others = f" and {len(parts) - 1:,} more" if len(parts) > 1 else ""
     step = next((step for step in store.history(stored.id) if step.event == event.id), None)
     return f"{_verb(step)} {title}{others}", stored.id if stored.kind in _MAIN_KINDS else ""
+
+
+def _said(
+    store: Store, event: Event, stored: Stored[Comment] | Stored[Assignment], count: int
+) -> tuple[str, str]:
+    record, about = stored.record, store.get(stored.record.about)
+    what = f"“{about.record.title}”" if about and about.record.title else "an item"
+    what += f" and {count - 1:,} more" if count > 1 else ""
+    record_id = about.id if about else ""
+    if isinstance(record, Comment):
+        is_new = any(s.is_creation and s.event == event.id for s in store.history(stored.id))
+        return f"{'commented' if is_new else 'edited a comment'} on {what}", record_id
+    name = store.name_of(record.person) if record.person else "nobody"
+    if record.component:
+        if not record.person:
+            return f"left {record.component} without an owner", ""
+        return f"made {name} the owner of {record.component}", ""
+    return f"assigned {what} to {name}", record_id
 
 
 def _verb(step: Revision | None) -> str:
@@ -93,6 +122,12 @@ def _verb(step: Revision | None) -> str:
         return "tried to change"
     if step.is_creation or step.action == "share":
         return "shared" if step.action == "share" else "recorded"
+    if step.action == "request_changes" and step.is_decision:
+        return "requested changes to"
+    if step.is_rejection:
+        return "rejected"
+    if step.after.get("state") == "proposed" and step.action == EDIT:
+        return "corrected"
     if "state" in step.after:
         return _STATE_VERBS[step.after["state"]]
     if step.after:

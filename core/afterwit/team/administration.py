@@ -14,7 +14,15 @@ from afterwit.team.access import Access, SharedPassword
 from afterwit.team.address import Address, graph_name
 from afterwit.team.connection import Command, Connection, as_dict, connect_directly
 from afterwit.team.errors import LoginRefused, ServerOffline, ServerRefused
-from afterwit.team.logins import Login, login_for, logins_key, parse_login, user_name, users_for
+from afterwit.team.logins import (
+    Login,
+    login_for,
+    logins_key,
+    parse_login,
+    reader_name,
+    user_name,
+    users_for,
+)
 
 type Users = dict[str, set[str]]
 
@@ -93,10 +101,11 @@ class Administration:
         *,
         save: bool,
     ) -> None:
-        wanted = users_for(node.address, self._team, logins, node.mode)
+        wanted = users_for(node.address, self._store.roster(), logins, node.mode)
         # Not CONFIG REWRITE: a server that gets its module as an argument would then load it twice.
         saving = ("SENTINEL", "FLUSHCONFIG") if node.mode == "sentinel" else ("ACL", "SAVE")
-        ours = {name for name in users if name.startswith(user_name(self._team, ""))}
+        prefixes = user_name(self._team, ""), reader_name(self._team, "")
+        ours = {name for name in users if name.startswith(prefixes)}
         changes: list[Command] = []
         last: list[Command] = []
         for name in sorted(ours | wanted.keys()):

@@ -24,6 +24,7 @@ def server_concerns(link: Link, team: str) -> list[Concern]:
 
     access = link.access()
     address = access.given
+    who_syncs = "A member's `afterwit sync`" if link.place() == "reader" else "`afterwit sync`"
     try:
         with access.enter(patience=GREETING_SECONDS) as (connection, by, removal):
             if removal or by == "guest login":
@@ -32,12 +33,12 @@ def server_concerns(link: Link, team: str) -> list[Concern]:
             head, is_durable = ServerLog(connection, team).head(), connection.is_durable()
             loses_logins = by == "own login" and keeps_logins(connection) is False
     except LogDamaged:
-        return [Concern("The team's log on the server was altered.", "`afterwit sync` mends it.")]
+        return [Concern("The team's log on the server was altered.", f"{who_syncs} mends it.")]
     except AfterwitError as error:
         return [concern_from(str(error))]
     checks = {
         Concern(
-            "The server does not hold this team's events.", "`afterwit sync` sends them again."
+            "The server does not hold this team's events.", f"{who_syncs} sends them again."
         ): head is None,
         Concern(
             "The server can lose its latest writes in a crash.",

@@ -50,7 +50,7 @@ class Intake:
 
     def take(self, rows: Sequence[Row]) -> list[str]:
         """The id of the event in each row, or "" for junk. Every member finds the same."""
-        with self._store.transaction():
+        with self._store.database.transaction(joins=True):
             positions = [row.mark.position for row in rows]
             self._rejected_before |= self._ledger.take_unreadable(positions)
             ids: dict[Row, str] = {}

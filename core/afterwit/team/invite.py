@@ -12,6 +12,7 @@ from afterwit.model.membership import InviteId, Name
 from afterwit.team.address import Address
 
 FORMAT = 2
+READER_FORMAT = 3
 VALID_DAYS = 7
 NEW_INVITE = "Ask a member for a new one."
 _CODE = re.compile(r"afterwit-invite-(\d{1,4})-(.*)")
@@ -29,10 +30,17 @@ class Invite(msgspec.Struct, frozen=True, omit_defaults=True):
     team_name: Name | None = None
     has_logins: bool = False
     """If not, the address holds the password that all devices share."""
+    is_reader: bool = False
+    """The address holds a login that only reads, and nobody has to be admitted."""
 
     def code(self) -> str:
         packed = zlib.compress(msgspec.json.encode(self), level=9)
-        return f"afterwit-invite-{FORMAT}-{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+        text = base64.urlsafe_b64encode(packed).decode().rstrip("=")
+        return f"afterwit-invite-{READER_FORMAT if self.is_reader else FORMAT}-{text}"
+
+
+def is_code(text: str) -> bool:
+    return "afterwit-invite-" in text
 
 
 def parse_invite(code: str) -> Invite:
@@ -43,7 +51,7 @@ def parse_invite(code: str) -> Invite:
             "That is not an invite. An invite is one line that starts with “afterwit-invite-”; "
             "a member prints it with `afterwit team invite`."
         )
-    if int(found[1]) > FORMAT:
+    if int(found[1]) > READER_FORMAT:
         raise BadInput("This invite comes from a newer Afterwit. Update Afterwit, then join.")
     unpacker = zlib.decompressobj()
     try:

@@ -15,6 +15,7 @@ from afterwit.model.membership import Requested
 from afterwit.model.progress import Progress
 from afterwit.model.roster import NOT_ADMITTED
 from afterwit.store.database import Database
+from afterwit.store.steering import note_leaving
 from afterwit.store.store import Store
 from afterwit.team.address import Address
 from afterwit.team.errors import LoginRefused, ServerOffline, ServerRefused
@@ -39,12 +40,12 @@ _ONE_PASSWORD = (
     "write the team's graphs with it, and with any invite, until you change it and give the "
     "others a new invite."
 )
-_MAY_NOT_ADMINISTER = (
+MAY_NOT_ADMINISTER = (
     "The server withholds ACL commands from this device, so their login can still read and write "
     "the team's graphs. It ends when another lead syncs, or the administrator deletes it."
 )
 
-type Place = Role | Literal["pending", "removed"]
+type Place = Role | Literal["reader", "pending", "removed"]
 type Purpose = Literal["routine", "full", "membership", "removal"]
 
 
@@ -79,12 +80,14 @@ class Link:
 
         return Access(self._store, self._store.team_id, self.server)
 
-    def attach(self, team: str, address: Address) -> None:
+    def attach(self, team: str, address: Address, *, as_reader: bool = False) -> None:
         """Joins no one yet: it only says whose events are the shared ones, and where they are."""
         from afterwit.team.access import Access
 
         is_new = self._store.team_id != team
-        access = Access(self._store, team, address if is_new else self.server)
+        if was_reader := self._store.standings.only_reads(team):
+            self.access().forget()
+        access = Access(self._store, team, address if is_new or was_reader else self.server)
         access.move_to(address)
         public = msgspec.json.encode(access.given.as_user(access.given.user)).decode()
         with self._store.transaction():
@@ -92,15 +95,20 @@ class Link:
                 self._ledger.start_afresh()
                 self._store.set_team(team)
             self._store.log.set_meta(_SERVER, public)
+            self._store.standings.set_reader_of(team if as_reader else None)
 
     def detach(self) -> None:
         self.access().forget()
         with self._turn.transaction(), self._store.transaction():
+            note_leaving(self._store)
             self._store.set_team("")
             self._store.log.set_meta(_SERVER, None)
+            self._store.standings.set_reader_of(None)
 
     def place(self) -> Place:
         """A device whose login has ended cannot read its removal, so the server's word counts."""
+        if self._store.standings.only_reads(self._store.team_id):
+            return "reader"
         roster, key = self._store.roster(), self._store.identity.key
         if removal := self._ledger.state.removal:
             asked = roster.request_of(key)
@@ -157,10 +165,12 @@ class Link:
         before_push: Callable[[Connection], None],
         purpose: Purpose,
     ) -> SyncReport:
+        from afterwit.team.reading import ReadingSync
         from afterwit.team.sync import Sync
 
         known = set(self._signed_rejections())
-        sync = Sync(self._store, connection, progress, self.now(connection))
+        way = ReadingSync if self.place() == "reader" else Sync
+        sync = way(self._store, connection, progress, self.now(connection))
         if purpose == "full":
             sync.clear_server(of_any_format=self.place() == "lead")
         sync.run(lambda: before_push(connection))
@@ -169,22 +179,22 @@ class Link:
             pushed=sync.pushed,
             pulled=sync.pulled,
             rejected=len(unauthorized | sync.unreadable),
-            reseeded=sync.found_it_replaced and not sync.found_it_altered,
+            reseeded=way is Sync and sync.found_it_replaced and not sync.found_it_altered,
             repaired=sync.found_it_altered,
         )
 
     def _administer(self, entry: Entry, access: Access, purpose: Purpose) -> list[str]:
         from afterwit.team.administration import Administration
 
-        has_logins, notices = entry.by == "own login", []
+        has_logins, notices = entry.by in ("own login", "reader code"), []
         is_lead = self.place() == "lead"
         if is_lead or purpose in ("membership", "removal"):  # the lead may just have stepped down
             work = Administration(self._store, access, entry.connection)
             if work.run(overrule=purpose != "routine", is_removal=purpose == "removal"):
                 has_logins, notices = True, work.notices
             else:
-                notices = [_MAY_NOT_ADMINISTER if has_logins else _ONE_PASSWORD]
-        if has_logins and not is_lead:
+                notices = [MAY_NOT_ADMINISTER if has_logins else _ONE_PASSWORD]
+        if has_logins and not is_lead and entry.by != "reader code":
             access.forget_given()
         self._ledger.update(has_logins=has_logins)
         return notices

@@ -17,6 +17,7 @@ from afterwit.team.connection import Connection
 from afterwit.team.doors import door_name
 
 _GUEST = "+hget +llen +lrem +rpushx +time"
+_READER = "+graph.ro_query +time"
 _MEMBER = (
     "+graph.query +graph.ro_query +del +lrange +lpush +lrem +time +info "
     "+graph.slowlog +slowlog|reset +bgrewriteaof +bgsave"  # these four for purges
@@ -46,6 +47,11 @@ def user_name(team: str, device: str) -> str:
     return f"{graph_name(team)}:{device}"
 
 
+def reader_name(team: str, code_id: str) -> str:
+    """Not among the names of `user_name`: a lead who has not updated deletes strangers there."""
+    return f"{graph_name(team)}/reader:{code_id}"
+
+
 def as_guest(server: Address, team: str) -> Address:
     """Whoever knows the team's id has this login. An invite's secret is the name of its door."""
     return server.as_user(user_name(team, "guest"), text_hash(f"guest of {team}"))
@@ -71,15 +77,18 @@ def login_for(device: Device, was: Login | None, roster: Roster, issuer: str) ->
 
 
 def users_for(
-    server: Address, team: str, logins: dict[str, Login], mode: str
+    server: Address, roster: Roster, logins: dict[str, Login], mode: str
 ) -> dict[str, set[str]]:
     """The ACL rules of each of the team's users. A Sentinel knows neither graphs nor keys."""
+    team = roster.team
     graph, doors = graph_name(team), door_name(team, "*")
     if mode == "sentinel":
-        guest = member = _ON_A_SENTINEL
+        guest = reader = member = _ON_A_SENTINEL
         lead = f"{member} {_LEAD_ON_A_SENTINEL}"
     else:
         guest = f"{_GUEST} %W~{doors} %R~{logins_key(team)}"
+        # FalkorDB declares even GRAPH.RO_QUERY's key as written, so %R~ would refuse it.
+        reader = f"{_READER} ~{graph} ~{graph}:log"
         member = f"{_MEMBER} ~{graph} ~{graph}:log ~{doors} ~telemetry{{{graph}*}}"
         lead = f"{member} {_LEAD} ~{logins_key(team)} ~{graph}:shared"
     visitor = as_guest(server, team)
@@ -88,6 +97,7 @@ def users_for(
         for device, login in logins.items()
         if login.hash
     }
+    rules |= {reader_name(team, code.id): f"#{code.hash} {reader}" for code, _ in roster.readers}
     return {user: {"on", *text.split()} for user, text in rules.items()}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from afterwit.model.authority import Role
 from afterwit.model.errors import BadInput, NotFound, Refused
@@ -103,10 +103,10 @@ class Members:
         self.sign(Removed(person=person, device=key, accepted=accepted, ends_shared_password=True))
         return device
 
-    def set_policy(self, second_approval: bool | None, gemini: bool | None) -> None:
-        devices = self._store.roster().devices.values() if second_approval else ()
+    def set_policy(self, change: PolicySet) -> None:
+        devices = self._store.roster().devices.values() if change.second_approval else ()
         accepted = self._accepted(device for device in devices if device.terms)
-        self.sign(PolicySet(second_approval=second_approval, gemini=gemini, accepted=accepted))
+        self.sign(structs.replace(change, accepted=accepted))
 
     def sign(self, act: Act) -> None:
         """Writes nothing unless the team's rules would count it."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from afterwit.team.access import CODE_REFUSED
 from afterwit.team.address import Address
 from afterwit.team.connection import Connection, connect
 from afterwit.team.doors import is_open
@@ -31,6 +32,15 @@ def fault_of(invite: Invite, link: Link) -> str:
         f"{NEW_INVITE} If the server was wiped, or the invite was made offline, it works "
         "again once they sync."
     )
+
+
+def check_reader_code(invite: Invite) -> None:
+    try:
+        with connect(invite.server) as connection:
+            if not _holds_team(connection, invite.team):
+                raise ServerRefused(_no_team(invite))
+    except LoginRefused:
+        raise ServerRefused(CODE_REFUSED.format(invite.server)) from None
 
 
 def check_server(address: Address, team: str) -> None:

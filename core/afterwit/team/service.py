@@ -11,8 +11,9 @@ from msgspec import Struct, structs
 
 from afterwit.model.authority import Role
 from afterwit.model.errors import BadInput, Refused
-from afterwit.model.membership import Founded, Invited, Policy, Requested, team_id
+from afterwit.model.membership import Founded, Invited, Policy, PolicySet, Requested, team_id
 from afterwit.model.progress import Progress, no_progress
+from afterwit.store.leftovers import purge_leftovers
 from afterwit.store.projects import project_meant
 from afterwit.store.store import Store
 from afterwit.team.activity import Activity, recent_activity
@@ -21,8 +22,9 @@ from afterwit.team.errors import ServerOffline, ServerRefused
 from afterwit.team.health import Concern, concern_from, server_concerns
 from afterwit.team.invite import NEW_INVITE, VALID_DAYS, Invite, parse_invite
 from afterwit.team.ledger import Ledger
-from afterwit.team.link import REMOVED, Link, Purpose, SyncReport
+from afterwit.team.link import MAY_NOT_ADMINISTER, REMOVED, Link, Place, Purpose, SyncReport
 from afterwit.team.members import SHORT_ID, Member, Members, checked_name
+from afterwit.team.readers import ReaderCode, Readers
 from afterwit.team.sharing import Outgoing, Sharing
 
 if TYPE_CHECKING:
@@ -32,6 +34,14 @@ _PROJECTS = "shared projects"
 _WAS_LEAD = (
     "A lead can administer the server. If they were given its own password, or cannot be trusted, "
     "change that password and look for users that they added. No member has to act."
+)
+_NO_READERS = (
+    "The server does not let this device manage logins, so it could not refuse a reader's writes. "
+    "Allow it the ACL commands, or use `afterwit server start`."
+)
+_CODE_STILL_WORKS = (
+    "The server did not let this device change its logins, so the code works until another lead "
+    "syncs, or the administrator deletes its user."
 )
 
 
@@ -44,7 +54,7 @@ class TeamStatus(Struct, frozen=True, kw_only=True):
     """The name of the typed graph on the server."""
     device: str
     """This device's id, which a lead compares before admitting it."""
-    role: Role | Literal["pending", "removed"]
+    role: Place
     state: Literal["synced", "pending", "offline", "refused"]
     """As of the last sync; `message` says why it is offline or refused."""
     message: str
@@ -73,6 +83,7 @@ class Team:
         self._link = Link(store)
         self._ledger = Ledger(store)
         self._members = Members(store)
+        self._readers = Readers(store)
         self._sharing = Sharing(store)
 
     def close(self) -> None:
@@ -84,7 +95,7 @@ class Team:
             if not (team := self._store.team_id):
                 return None
             roster, state, role = self._store.roster(), self._ledger.state, self._role()
-            unsent = len(self._ledger.unsent_ids())
+            unsent = 0 if role == "reader" else len(self._ledger.unsent_ids())
             trouble = "refused" if role == "removed" else state.trouble
             return TeamStatus(
                 id=team,
@@ -130,7 +141,7 @@ class Team:
 
         Where devices have no logins of their own, it holds the server's password.
         """
-        self._require_team()
+        self._require_writer("invite others")
         made: list[Invited] = []
 
         def make(connection: Connection | None) -> None:
@@ -160,14 +171,55 @@ class Team:
             has_logins=has_logins,
         ).code()
 
+    def invite_reader(self, label: str = "", *, progress: Progress = no_progress) -> str:
+        """A code that reads the team's records at once, and changes nothing, until it is revoked.
+
+        It is returned once and kept nowhere.
+        """
+        from afterwit.team.logins import reader_name
+        from afterwit.team.probing import check_reader_code
+
+        def add() -> tuple[str, str]:
+            if not self._ledger.state.has_logins:
+                raise Refused(_NO_READERS)
+            return self._readers.add(label)
+
+        (code_id, password), _ = self._as_lead(add, progress)
+        team = self._store.team_id
+        server = self._link.server.as_user(reader_name(team, code_id), password)
+        invite = Invite(team=team, server=server, id=code_id, has_logins=True, is_reader=True)
+        try:
+            check_reader_code(invite)
+        except ServerRefused:
+            self._readers.revoke(code_id)
+            raise Refused(_NO_READERS) from None
+        return invite.code()
+
+    def readers(self) -> list[ReaderCode]:
+        """The reader codes that work."""
+        self._require_team()
+        return self._readers.all()
+
+    def revoke_reader(self, code: str, *, progress: Progress = no_progress) -> list[str]:
+        """By id, label or the code itself. Returns what is still open to its holders."""
+        _, notices = self._as_lead(lambda: self._readers.revoke(code), progress)
+        return [_CODE_STILL_WORKS if one == MAY_NOT_ADMINISTER else one for one in notices]
+
     def join(self, code: str, *, progress: Progress = no_progress) -> None:
-        """Asks to join. For a member, a new invite brings the server's new address."""
+        """Asks to join or, with a reader code, reads at once.
+
+        For a member, a new invite brings the server's new address.
+        """
         from afterwit.team.probing import fault_of
 
-        invite, name = parse_invite(code), self._name()
+        invite = parse_invite(code)
         if invite.team != self._store.team_id:
             self._require_no_team()
-        if (fault := fault_of(invite, self._link)) and not self._store.team_id:
+        if invite.is_reader:
+            self._join_as_reader(invite, progress)
+            return
+        name, is_outside = self._name(), not self._store.team_id or self._role() == "reader"
+        if (fault := fault_of(invite, self._link)) and is_outside:
             raise ServerRefused(fault)
         self._link.attach(invite.team, invite.server)
         if not invite.has_logins:
@@ -197,7 +249,7 @@ class Team:
         """Uses another address or password. An empty server is filled from this store."""
         from afterwit.team.probing import check_server
 
-        self._require_team()
+        self._require_writer("change the server; a new reader code brings its address")
         team, known = self._store.team_id, self._link.server
         address = parse_address(server, certificate)
         if address.tls and address.host == known.host and not (certificate or address.fingerprint):
@@ -238,24 +290,39 @@ class Team:
 
         What has reached the server stays. Nothing else that they sign will count.
         """
-        removed, notices = self._as_lead(
-            lambda: self._members.remove(member, only_device=only_device), progress, "removal"
+        (codes, removed), notices = self._as_lead(
+            lambda: (self._readers.all(), self._members.remove(member, only_device=only_device)),
+            progress,
+            "removal",
         )
-        return notices + [_WAS_LEAD] * (removed.has_led and self._ledger.state.has_logins)
+        notices += [_WAS_LEAD] * (removed.has_led and self._ledger.state.has_logins)
+        left = self._readers.all()
+        if ended := ", ".join(code.label for code in codes if code not in left):
+            notices.append(f"The reader codes that they made have ended: {ended}. Make new ones.")
+        if left and removed.terms:
+            labels = ", ".join(code.label for code in left)
+            notices.append(
+                f"These reader codes still work, so revoke any that they know: {labels}."
+            )
+        return notices
 
     def set_policy(
         self,
         *,
         second_approval: bool | None = None,
         gemini: bool | None = None,
+        approved_only: bool | None = None,
         progress: Progress = no_progress,
     ) -> None:
-        if (second_approval, gemini) != (None, None):
-            self._as_lead(lambda: self._members.set_policy(second_approval, gemini), progress)
+        change = PolicySet(
+            second_approval=second_approval, gemini=gemini, approved_only=approved_only, accepted={}
+        )
+        if change != PolicySet(accepted={}):
+            self._as_lead(lambda: self._members.set_policy(change), progress)
 
     def preview(self, ids: Collection[str] | None = None, *, project: str = "") -> list[Outgoing]:
         """Exactly what would leave the machine: of these records, of a project, or of all."""
-        self._require_team()
+        self._require_writer("share; its own records stay private")
         with self._store.database.snapshot():
             if project:
                 return self._sharing.of_projects([_project(project)])
@@ -264,6 +331,7 @@ class Team:
     def share(self, preview: Sequence[Outgoing], progress: Progress = no_progress) -> None:
         """Makes previewed records the team's. The next sync sends them."""
         self._require_place()
+        self._require_writer("share; its own records stay private")
         self._sharing.send(preview, progress)
 
     def shared_projects(self) -> list[str]:
@@ -271,7 +339,7 @@ class Team:
         return list(self._store.settings.get(_PROJECTS, {}).get(self._store.team_id, []))
 
     def share_project(self, project: str, shared: bool = True) -> None:
-        self._require_team()
+        self._require_writer("share; its own records stay private")
         name, projects = _project(project), set(self.shared_projects())
         if not shared and name not in projects:
             raise BadInput(f"{name} is not shared by default, so there is nothing to stop.")
@@ -281,6 +349,8 @@ class Team:
 
     def sync(self, progress: Progress = no_progress, *, full: bool = False) -> SyncReport:
         """`full` writes the server's log and typed graph anew, whatever was done to them."""
+        if full:
+            self._require_writer("write the server's copy anew")
         return self._sync(progress, "full" if full else "routine")
 
     def rejected(self) -> list[RejectedEvent]:
@@ -307,11 +377,23 @@ class Team:
             return [concern_from(REMOVED)]
         return server_concerns(self._link, self._store.team_id)
 
-    def _role(self) -> Role | Literal["pending", "removed"]:
+    def _role(self) -> Place:
         return self._link.place()
 
     def _name(self) -> str:
         return checked_name(self._store.own_name, "your")
+
+    def _join_as_reader(self, invite: Invite, progress: Progress) -> None:
+        from afterwit.team.probing import check_reader_code
+
+        if self._store.team_id and self._role() != "reader":
+            raise Refused(
+                "That is a reader code, and this store has joined the team already. To only read, "
+                "run `afterwit team leave` first, or set AFTERWIT_HOME to another folder."
+            )
+        check_reader_code(invite)
+        self._link.attach(invite.team, invite.server, as_reader=True)
+        self.sync(progress)
 
     def _sync(
         self,
@@ -335,6 +417,7 @@ class Team:
             )
         if also:
             also(connection)
+        purge_leftovers(self._store)
         if (projects := self.shared_projects()) and self._store.standing("team").role:
             feed = self._store.changes_since(self._ledger.state.shared_until)
             with self._store.transaction():
@@ -347,7 +430,9 @@ class Team:
         # A change of role voids what the lead has not seen, so it starts from the latest state.
         self.sync(progress)
         if self._role() != "lead":
-            raise Refused("Only a lead may change the team's members or policy. Ask one to.")
+            raise Refused(
+                "Only a lead may change the team's members, policy or reader codes. Ask one to."
+            )
         done = act()
         try:
             return done, self._link.sync(progress, self._before_push, purpose)[1]
@@ -358,6 +443,14 @@ class Team:
     def _require_team(self) -> None:
         if not self._store.team_id:
             raise Refused("You are in no team yet. Run `afterwit team create` or `team join`.")
+
+    def _require_writer(self, act: str) -> None:
+        self._require_team()
+        if self._role() == "reader":
+            raise Refused(
+                f"This store joined with a reader code, so it cannot {act}. To contribute, ask a "
+                "member for an invite and run `afterwit team join CODE`."
+            )
 
     def _require_place(self) -> None:
         self._require_team()

@@ -7,14 +7,17 @@ from typing import Any
 import msgspec
 
 from afterwit.model.authority import Standing, may_approve, may_decide
-from afterwit.model.changes import Create
+from afterwit.model.changes import SENT_BACK, Create
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.kinds import NODE_KINDS, plain
 from afterwit.model.nodes import RECALLED_STATES
 from afterwit.model.progress import Progress
 from afterwit.model.records import Record, kind_of
+from afterwit.model.screenshots import screenshot_ids
+from afterwit.store.comments import comments_on
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
+from afterwit.store.triage import triage_to_share
 from afterwit.text.days import day
 
 _EVENT_RECORDS = 200
@@ -36,6 +39,9 @@ _BEARS_ON = "('SUPPORTED_BY', 'CONTRADICTED_BY')"
 _NOT_KEPT = """(
     +kind = 'failure' AND body ->> '$.source' IS 'sandbox run'
     OR +kind = 'lesson' AND body ->> '$.source' IS 'solve' AND state != 'approved')"""
+_TAKEN = f"SELECT id FROM records WHERE kind = 'assignment' AND body ->> 'about' IN {EACH}"
+# So no teammate has a lesson without its evidence, or a comment without its record.
+_ORDER = {"lesson": 1, "comment": 2, "assignment": 2}
 _BACKWARD = ("RESULTED_IN", "HAS_ATTEMPT", "MADE", "RETRIED_AS")
 
 
@@ -57,8 +63,10 @@ class Outgoing:
     def text(self) -> str:
         lines = [f"{self.record.kind} {self.id}"]
         for name, value in self.fields.items():
-            if name == "occurred_at":
+            if name in ("occurred_at", "written_at"):
                 value = day(value)
+            elif name == "image":
+                value = "a picture, in which secrets are not masked"
             lines.append(f"  {name}: " + _shown(value).replace("\n", "\n    "))
         return "\n".join(lines)
 
@@ -113,8 +121,7 @@ class Sharing:
     def send(self, outgoing: Sequence[Outgoing], progress: Progress) -> None:
         self._check_unchanged(outgoing)
         done = 0
-        # Evidence goes first, so that no teammate has a lesson without it.
-        for batch in _events_of(sorted(outgoing, key=lambda one: one.record.kind == "lesson")):
+        for batch in _events_of(sorted(outgoing, key=lambda one: _ORDER.get(one.record.kind, 0))):
             progress("Sharing", done, len(outgoing))
             with self._store.transaction():
                 self._check_unchanged(batch)
@@ -149,6 +156,16 @@ class Sharing:
             # A teammate can write any id into a shared record, and must not draw one out unseen.
             frontier = sorted(new if is_previewed else self._private(new))
             found |= dict.fromkeys(frontier)
+        # Masking cannot read a screenshot, so none leaves without a preview.
+        failures = [i for i in found if is_previewed and kind_of(i) == "failure"]
+        found |= dict.fromkeys(key for failure in failures for key in screenshot_ids(failure))
+        if is_previewed:  # a comment was written for nobody else, so it never leaves unseen
+            key = self._store.identity.key
+            found |= {one.id: None for one in comments_on(self._store, found) if one.author == key}
+        found |= dict.fromkeys(
+            key for (key,) in self._store.database.query(_TAKEN, [listed(found)])
+        )
+        found |= dict.fromkeys(triage_to_share(self._store, found))
         records, waiting = self._store.get_many(found), self._awaiting_admission()
         asked_for, standing = set(ids), self._store.standing("team")
         return [
@@ -184,11 +201,11 @@ def _is_evidence(kind: str, edge: str) -> bool:
 
 def _as_shared(record: Record, standing: Standing) -> Record:
     """Without the private decisions that this person may not make for the team."""
-    withheld: Collection[str] = ()
+    withheld = record.decided & {SENT_BACK}
     if not may_decide(standing):
         withheld = record.decided
     elif getattr(record, "state", "") == "approved" and not may_approve(standing, standing.person):
-        withheld = ("state",)
+        withheld |= {"state"}
     undecided = type(record)()
     return msgspec.structs.replace(record, **{name: getattr(undecided, name) for name in withheld})
 

@@ -1,6 +1,7 @@
 """Whether two rules in much the same words tell people to do opposite things."""
 
 import re
+from functools import lru_cache
 
 from afterwit.text.words import terms
 
@@ -25,17 +26,19 @@ _READ_CHARACTERS = 2000
 
 def are_opposite(one: str, other: str) -> bool:
     one, other = (text[:_READ_CHARACTERS].casefold() for text in (one, other))
-    first, second = _signs(one), _signs(other)
-    shared = first.keys() & second.keys()
     words, other_words = (re.findall(r"\w+", text) for text in (one, other))
     only, other_only = set(words) - set(other_words), set(other_words) - set(words)
     swaps = {a: b for p in _PAIRS for a, b in (p, p[::-1]) if a in only and b in other_only}
-    if [swaps.get(word, word) for word in words] == other_words and swaps:
-        return len(swaps) % 2 == 1
+    if swaps:
+        return len(swaps) % 2 == 1 and [swaps.get(word, word) for word in words] == other_words
+    if one == other or not (_NEGATION.search(one) or _NEGATION.search(other)):
+        return False
+    first, second = _signs(one), _signs(other)
+    shared = first.keys() & second.keys()
     opposed = sum(first[stem] != second[stem] for stem in shared)
     shorter, longer = sorted((len(first), len(second)))
     is_alike = len(shared) >= _LEAST_SHARED * max(shorter, longer / 2)
-    return is_alike and not swaps and opposed * 2 > len(shared)
+    return is_alike and opposed * 2 > len(shared)
 
 
 def may_disagree(one: str, other: str) -> bool:
@@ -47,6 +50,7 @@ def may_disagree(one: str, other: str) -> bool:
     return has_numbers or is_swapped or are_opposite(one, other)
 
 
+@lru_cache(maxsize=256)
 def _signs(text: str) -> dict[str, bool]:
     """For each word, whether the rule is for it where it first names it."""
     signs: dict[str, bool] = {}

@@ -1,6 +1,6 @@
 """What import, export and backups add to the window."""
 
-from afterwit_desktop.contributions import Command
+from afterwit_desktop.contributions import Command, RecordAction
 from afterwit_desktop.feature import Feature, lazy
 
 _HERE = "afterwit_desktop.exchange"
@@ -23,6 +23,16 @@ FEATURE = Feature(
             lazy(f"{_HERE}.backups:restore_from_folder"),
             "history",
             menu="File",
+        ),
+    ),
+    record_actions=(
+        RecordAction(
+            "export-page",
+            "Save as a web page…",
+            lazy(f"{_HERE}.exporting:export_page"),
+            "export",
+            kinds=("lesson", "failure"),
+            takes="any",
         ),
     ),
     start=lazy(f"{_HERE}.backups:start_daily_backups"),

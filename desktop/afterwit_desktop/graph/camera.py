@@ -9,7 +9,7 @@ from afterwit_desktop.graph.arrays import Floats
 
 VIEW_ANGLE = 24.0
 _ELEVATIONS = (8.0, 89.0)
-_DISTANCES = (1e-3, 5e3)
+_DISTANCES = (0.5, 1e5)
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,18 @@ class Camera:
     target: tuple[float, float, float] = (0.0, 0.0, 0.0)
     distance: float = 10.0
     azimuth: float = 0.0
-    elevation: float = 46.0
+    elevation: float = 54.0
     flat: bool = False
     """A map: seen from straight above, with heights ignored."""
 
     @property
     def focal_length(self) -> float:
         return self.height / 2 / math.tan(math.radians(VIEW_ANGLE / 2))
+
+    @property
+    def scale(self) -> float:
+        """Pixels to the unit at the target."""
+        return self.focal_length / self.distance
 
     @property
     def is_compact(self) -> bool:

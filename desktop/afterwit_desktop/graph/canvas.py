@@ -26,7 +26,7 @@ class Canvas(Viewport):
     picked = Signal(str, bool)
     """A record's id, or "" for the background; and whether to add it to the selection."""
     opened = Signal(str)
-    cluster_opened = Signal(int)
+    area_opened = Signal(int)
     menu_wanted = Signal(QPoint)
 
     def __init__(self) -> None:
@@ -50,9 +50,9 @@ class Canvas(Viewport):
             self._everything = self.scene.outline()
             self.fit(self._everything)
 
-    def show_cluster(self, cluster: int) -> None:
-        if self.scene is not None and cluster < len(self.scene.populations):
-            self.fit(self.scene.outline(np.array([cluster])))
+    def show_area(self, area: int) -> None:
+        if self.scene is not None and area < len(self.scene.populations):
+            self.fit(self.scene.outline(area))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held, self._dragged = event.position(), False
@@ -77,9 +77,9 @@ class Canvas(Viewport):
             if record_id and not self._is_selected(record_id):
                 self.picked.emit(record_id, False)
             self.menu_wanted.emit(event.globalPosition().toPoint())
-        elif label is not None and label.caption.style is Style.CLUSTER:
-            self.show_cluster(label.subject)
-            self.cluster_opened.emit(label.subject)
+        elif label is not None and label.caption.style is Style.AREA:
+            self.show_area(label.subject)
+            self.area_opened.emit(label.subject)
         elif event.button() == Qt.MouseButton.LeftButton:
             self.picked.emit(record_id, bool(event.modifiers() & _ADDING))
 
@@ -134,9 +134,8 @@ class Canvas(Viewport):
         row, label = self._row_at(at), self._label_at(at)
         pointing = row is not None or label is not None
         about = ""
-        if self.frame and label and label.caption.style is Style.CLUSTER:
-            scene = self.frame.scene
-            about = f"{scene.graph.cluster_names[label.subject]}\n{scene.census(label.subject)}"
+        if self.frame and label and label.caption.style is Style.AREA:
+            about = self.frame.scene.graph.cluster_names[label.subject]
         self.setToolTip(plain_tooltip(about))
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if pointing else Qt.CursorShape.ArrowCursor
@@ -151,7 +150,7 @@ class Canvas(Viewport):
 
     def _row_at(self, at: QPointF) -> int | None:
         if label := self._label_at(at):
-            return None if label.caption.style is Style.CLUSTER else label.subject
+            return None if label.caption.style is Style.AREA else label.subject
         return self.frame.picture.row_at(at.x(), at.y()) if self.frame else None
 
     def _id_at(self, at: QPointF) -> str:

@@ -1,26 +1,31 @@
-"""What a node's colour means, in palettes that stay apart for colour-blind readers."""
+"""The question that colour answers, in palettes that stay apart for colour-blind readers."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from afterwit.api.insights import Graph
-from afterwit_desktop.graph.arrays import Floats
+from afterwit_desktop.graph.arrays import Floats, Mask
+from afterwit_desktop.graph.marks import Marks, kind_name
 from afterwit_desktop.theme.colors import Colors
 
-# Steps of viridis, which rises evenly in lightness. "More" is always furthest from the background.
-_RAMP_ON_LIGHT = ("#bddf26", "#44bf70", "#21918c", "#355f8d", "#440154")
-_RAMP_ON_DARK = ("#46479a", "#2c728e", "#22a884", "#7ad151", "#fde725")
-_NO_VALUE = "#94979e"
-_DAY = 86_400
+_CROWD = 200
+_RECENT_SECONDS = 30 * 86_400
 
 
 class ColourBy(StrEnum):
+    PROTECTION = "protection"
+    GROWTH = "growth"
+    PROOF = "proof"
     TYPE = "type"
-    CONFIDENCE = "confidence"
-    AGE = "age"
-    RECURRENCE = "recurrence"
+
+
+QUESTIONS = {
+    ColourBy.PROTECTION: "Where are we unprotected?",
+    ColourBy.GROWTH: "What is growing?",
+    ColourBy.PROOF: "What is proven?",
+    ColourBy.TYPE: "What kind of record?",
+}
 
 
 @dataclass(frozen=True)
@@ -33,19 +38,24 @@ class Tones:
     text: str
     muted: str
     accent: str
+    inks: tuple[tuple[str, str], ...]
     kinds: tuple[tuple[str, str], ...]
     dark: bool
 
     @classmethod
     def of(cls, colors: Colors) -> "Tones":
-        inks = (colors.border_strong, colors.text, colors.muted, colors.accent_text)
-        return cls(colors.surface, colors.raised, *inks, tuple(colors.kinds.items()), colors.dark)
+        plain = (colors.border_strong, colors.text, colors.muted, colors.accent_text)
+        tones = ("neutral", "accent", "success", "warning", "danger")
+        inks = tuple((tone, colors.ink(tone)) for tone in tones)
+        kinds = tuple(colors.kinds.items())
+        return cls(colors.surface, colors.raised, *plain, inks, kinds, colors.dark)
 
 
 @dataclass(frozen=True)
 class Swatch:
     label: str
     colour: str
+    count: int
 
 
 def rgb(colour: str) -> Floats:
@@ -57,39 +67,67 @@ def blend(colours: Floats, background: str, strength: Floats | float) -> Floats:
     return np.asarray(rgb(background) + (colours - rgb(background)) * np.reshape(strength, (-1, 1)))
 
 
-def ground_colours(heat: Floats, tones: Tones) -> Floats:
-    """An island's ground warms, and also stands out more, with its heat."""
-    cold = blend(rgb(tones.accent), tones.background, 0.065)
-    hot = blend(rgb(dict(tones.kinds)["failure"]), tones.background, 0.42 if tones.dark else 0.36)
-    return np.asarray(cold + (hot - cold) * heat[:, None])
-
-
 def colour_nodes(
-    graph: Graph, by: ColourBy, tones: Tones, now: float
+    marks: Marks, counted: Mask, by: ColourBy, tones: Tones, now: float
 ) -> tuple[Floats, list[Swatch]]:
-    """Each node's colour, and the legend that explains them."""
-    ramp = _RAMP_ON_DARK if tones.dark else _RAMP_ON_LIGHT
-    labels: tuple[str, ...]
+    """Each node's colour, and the legend that explains those of the `counted` ones."""
+    answers = _answers(marks, by, tones, now)
+    step = np.select([holds for *_, holds in answers], list(range(len(answers))), len(answers) - 1)
+    if by is not ColourBy.TYPE:
+        step = step[marks.head]
+    counts = np.bincount(step[marks.on_map if by is ColourBy.TYPE else counted], None, len(answers))
+    legend = [
+        Swatch(label, colour, count)
+        for (label, colour, _), count in zip(answers, counts.tolist(), strict=True)
+        if count
+    ]
+    return np.array([rgb(colour) for _, colour, _ in answers])[step], legend
+
+
+def _answers(marks: Marks, by: ColourBy, tones: Tones, now: float) -> list[tuple[str, str, Mask]]:
+    """The first that holds of a mark is its answer."""
+    graph, problems, hue = marks.graph, marks.problems, dict(tones.kinds)
+
+    def of_problems(holds: list[bool]) -> Mask:
+        return np.asarray(np.array([*holds, False])[marks.rank])
+
+    def paler(colour: str, strength: float) -> str:
+        mixed = blend(rgb(colour), tones.background, strength)[0]
+        return f"#{mixed.round().astype(np.uint8).tobytes().hex()}"
+
+    is_lesson = graph.kind.among("lesson") & graph.state.among("proposed", "approved")
+    grey = paler(tones.muted, 0.4)
+    # In a crowd, what struck once must not drown what repeats.
+    faint_red = paler(hue["failure"], 0.7 if len(problems) < _CROWD else 0.6 if tones.dark else 0.5)
+    anything = np.ones(len(graph), bool)
     match by:
-        case ColourBy.TYPE:
-            palette = dict(tones.kinds)
-            labels, colours = tuple(kind.capitalize() for kind in palette), tuple(palette.values())
-            order = np.array([list(palette).index(kind) for kind in graph.kind.names], np.intp)
-            steps = order[graph.kind.codes]
-        case ColourBy.CONFIDENCE:
-            labels = ("Under 20%", "20–40%", "40–60%", "60–80%", "80% or more", "No lesson")
-            colours = (*ramp, _NO_VALUE)
-            steps = np.digitize(np.nan_to_num(graph.confidence, nan=2), [0.2, 0.4, 0.6, 0.8, 2])
-        case ColourBy.AGE:
-            labels, colours = (
-                ("Over a year", "3–12 months", "1–3 months", "1–4 weeks", "Under a week"),
-                ramp,
-            )
-            steps = np.digitize((now - graph.created) / _DAY, [365, 90, 30, 7])
-        case ColourBy.RECURRENCE:
-            labels = ("Seen once", "Twice", "3–4 times", "5–9", "10 or more")
-            colours = (tones.border, *ramp[1:])  # most are seen once, and must not drown the rest
-            steps = np.digitize(graph.recurrence, [2, 3, 5, 10])
-    present = np.flatnonzero(np.bincount(steps)) if by is ColourBy.TYPE else range(len(labels))
-    legend = [Swatch(labels[step], colours[step]) for step in present]
-    return np.array([rgb(colour) for colour in colours])[steps], legend
+        case ColourBy.PROTECTION:
+            returned = of_problems([each.status == "returned" for each in problems])
+            bare = of_problems([each.status == "needs_lesson" for each in problems])
+            if not problems:  # They are still being worked out.
+                bare = graph.kind.among("failure")
+            again = of_problems([each.count > 1 for each in problems])
+            covered = is_lesson | of_problems([each.status == "covered" for each in problems])
+            return [
+                ("Came back after its lesson", "#f0a0e0" if tones.dark else "#8c1d6b", returned),
+                ("Repeats, with no lesson", hue["failure"], bare & again),
+                ("Once, with no lesson" if problems else "No lesson", faint_red, bare),
+                ("Guarded", hue["outcome"], of_problems([each.has_guard for each in problems])),
+                ("Has a lesson", hue["lesson"], covered),
+                ("Other", grey, anything),
+            ]
+        case ColourBy.GROWTH:
+            recent = of_problems([now - each.last_seen < _RECENT_SECONDS for each in problems])
+            return [
+                ("Growing", hue["failure"], of_problems([each.is_growing for each in problems])),
+                ("Seen in the last 30 days", hue["solution"], recent),
+                ("Quiet", grey, anything),
+            ]
+        case ColourBy.PROOF:
+            return [
+                ("Verified by a run", hue["outcome"], is_lesson & graph.tier.among("verified")),
+                ("Reported", hue["lesson"], is_lesson & graph.tier.among("reported")),
+                ("Imported", hue["problem"], is_lesson & graph.tier.among("imported")),
+                ("No lesson in force", grey, anything),
+            ]
+    return [(kind_name(kind), colour, graph.kind.among(kind)) for kind, colour in hue.items()]

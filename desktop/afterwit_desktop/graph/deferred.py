@@ -1,4 +1,4 @@
-"""Stands in for a graph view while numpy and the view's modules load off the UI thread."""
+"""Stands in for a graph view while its modules load off the UI thread."""
 
 from collections.abc import Callable
 from functools import partial

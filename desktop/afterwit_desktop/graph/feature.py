@@ -11,13 +11,14 @@ _deferred = lazy("afterwit_desktop.graph.deferred:Deferred")
 
 
 def _show_in_graph(session: Session, ids: Sequence[str]) -> None:
+    """One record as its story, and several on the map."""
     session.selection.set(ids)
-    session.go("graph", ids[0])
+    session.go("graph", "selection" if ids[1:] else ids[0])
 
 
 def _regroup(session: Session) -> None:
     session.run(
-        "Regrouping the graph",
+        "Redrawing the map",
         lambda memory, _: memory.insights.regroup(),
         lambda _: session.tell_changed("clusters"),
     )
@@ -35,7 +36,7 @@ FEATURE = Feature(
             partial(_deferred, "afterwit_desktop.graph.pane:NeighbourhoodPane", True),
         ),
     ),
-    commands=(Command("regroup", "Regroup the graph's clusters", _regroup, icon="graph"),),
+    commands=(Command("regroup", "Redraw the graph's map", _regroup, icon="graph"),),
     record_actions=(
         RecordAction(
             "show-in-graph", "Show in graph", _show_in_graph, "graph", kinds=(), takes="any"

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from afterwit.api.insights import Graph
 from afterwit_desktop.graph.lens import FACETS, facet_column
+from afterwit_desktop.graph.marks import kind_name
 from afterwit_desktop.widgets.controls import Button, literal
 from afterwit_desktop.widgets.wording import one_line
 
@@ -47,11 +48,15 @@ class FilterButton(Button):
             column = facet_column(self.graph, facet)
             # Evidence has its lesson's state and tier, but it is the lessons that one counts.
             counted = (
-                column.codes[self.graph.is_anchor()] if facet in ("State", "Tier") else column.codes
+                column.codes[self.graph.is_anchor()]
+                if facet in ("State", "Evidence")
+                else column.codes
             )
             counts = np.bincount(counted, minlength=len(column.names))
             for code in np.argsort(-counts, kind="stable")[:_MOST_VALUES]:
                 value = column.names[code]
+                if (facet, value) == ("Type", "agent"):
+                    continue
                 entry = menu.addAction(f"{literal(_label(facet, value))}\t{counts[code]:,}")
                 entry.setCheckable(True)
                 entry.setChecked(value in self.only.get(facet, ()))
@@ -66,4 +71,4 @@ class FilterButton(Button):
 def _label(facet: str, value: str) -> str:
     if facet in ("Project", "Person"):
         return one_line(value, 50) or f"No {facet.lower()}"
-    return value.capitalize() or "No lesson"
+    return kind_name(value) or "No lesson"

@@ -3,16 +3,15 @@
 import time
 from functools import partial
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu
 
 from afterwit import AfterwitError, Memory
-from afterwit.api.insights import Graph
 from afterwit_desktop.graph.canvas import Canvas
 from afterwit_desktop.graph.colours import Tones
-from afterwit_desktop.graph.layout import Layout, lay_out
 from afterwit_desktop.graph.lens import Lens, Spotlight
+from afterwit_desktop.graph.marks import Marks, mark
 from afterwit_desktop.graph.scene import Scene, stage
 from afterwit_desktop.pages.actions import show_record_menu
 from afterwit_desktop.session import Session
@@ -20,34 +19,34 @@ from afterwit_desktop.theme.look import theme
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.surfaces import Banner
 
+_LARGE = 1_000
+_SECOND_LOOK_MS = 5_000
+
 
 class GraphView(View):
-    shows = ("text", "state", "links", "runs", "team")
+    shows = ("text", "state", "links", "runs", "decisions", "team")
     shows_local = ("clusters", "name")
     is_costly = True
-    groups_failures = False
-    """Whether to count failures with one error as repeats, which means reading them all once."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.canvas = Canvas()
         self.banner = Banner()
         self.lens = Lens()
-        self._laid_out: tuple[Graph, Layout] | None = None
+        self.marks: Marks | None = None
+        # Building vectors changes no record, so nothing announces it.
+        self._second_look = QTimer(self, singleShot=True, interval=_SECOND_LOOK_MS)
+        self._second_look.timeout.connect(self.invalidate)
         self._staging = self._needs_staging = False
         self.setFocusProxy(self.canvas)
         self.canvas.picked.connect(self._pick)
-        self.canvas.opened.connect(session.open_record)
         self.canvas.menu_wanted.connect(self.show_menu)
         for source in (session.selection, session.highlight, theme):
             source.changed.connect(self.restage)
 
     def refresh(self) -> None:
         self.canvas.warm_up()
-        # The first picture waits neither for every lesson's confidence nor for the groups.
-        rated = self._laid_out is not None
-        read = partial(_read, rated, rated and self.groups_failures)
-        self.session.read(self, read, self._take_graph, self._fail)
+        self.session.read(self, partial(_read, self.marks), self._take_marks, self._fail)
 
     def is_loading(self) -> bool:
         drawing = self.canvas.isVisible() and not self.canvas.is_settled and not self.banner.text()
@@ -59,11 +58,14 @@ class GraphView(View):
     def restage(self) -> None:
         """Work out the scene again. Changes that arrive meanwhile are taken up together."""
         self._needs_staging = True
-        if self._laid_out is None or self._staging or not self.isVisible():
+        if self.marks is None or self._staging or not self.isVisible():
             return
         self._staging, self._needs_staging = True, False
-        parts = (*self._laid_out, self.lens, self.spotlight(), Tones.of(theme.colors), time.time())
+        parts = (self.marks, self.lens, self.spotlight(), Tones.of(theme.colors), time.time())
         self.session.read(self, lambda _: stage(*parts), self._take_scene, self._fail, key="scene")
+
+    def marks_changed(self, marks: Marks) -> None:
+        """Update what does not wait for the scene."""
 
     def scene_changed(self, scene: Scene, before: Scene | None) -> None:
         """Aim the camera and update the controls."""
@@ -80,10 +82,13 @@ class GraphView(View):
         if self._needs_staging:
             self.restage()
 
-    def _take_graph(self, laid_out: tuple[Graph, Layout]) -> None:
+    def _take_marks(self, marks: Marks) -> None:
         self.banner.say("")
-        if self._laid_out is None or self._laid_out[0] is not laid_out[0]:
-            self._laid_out = laid_out
+        if marks.graph.is_provisional:
+            self._second_look.start()
+        if marks is not self.marks:
+            self.marks = marks
+            self.marks_changed(marks)
             self.restage()
 
     def _take_scene(self, scene: Scene) -> None:
@@ -107,6 +112,11 @@ class GraphView(View):
             self.session.selection.set([*chosen, record_id] if record_id else chosen)
 
 
-def _read(rated: bool, grouped: bool, memory: Memory) -> tuple[Graph, Layout]:
-    graph = memory.insights.graph(rated=rated, grouped=grouped)
-    return graph, lay_out(graph)
+def _read(earlier: Marks | None, memory: Memory) -> Marks:
+    # The first picture of a large store waits for no evidence, problem or confidence.
+    if earlier is None and len(sketch := memory.insights.sketch()) > _LARGE:
+        return mark(sketch, ())
+    problems, graph = memory.insights.problems(), memory.insights.graph()
+    if earlier and earlier.graph is graph and earlier.problems is problems:
+        return earlier
+    return mark(graph, problems, earlier)

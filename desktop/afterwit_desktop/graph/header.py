@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from afterwit_desktop.graph.canvas import Canvas
-from afterwit_desktop.graph.colours import ColourBy
+from afterwit_desktop.graph.colours import QUESTIONS
 from afterwit_desktop.graph.controls import show_controls
 from afterwit_desktop.graph.filters import FilterButton
 from afterwit_desktop.graph.scene import Scene
@@ -17,14 +15,20 @@ from afterwit_desktop.widgets.wording import plural
 
 
 class GraphHeader(PageHeader):
-    def __init__(self, session: Session, canvas: Canvas, save: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        canvas: Canvas,
+        save: Callable[[], object],
+        review: Callable[[], object],
+    ) -> None:
         super().__init__("Graph")
         self._settings = session.settings
         self._canvas = canvas
         self.filters = FilterButton()
-        self.colour_by = Choice("Colour by", {by.value: f"Colour by {by}" for by in ColourBy})
-        self.colour_by.set_value(str(self._settings.value("graph/colour", "")))
-        self.colour_by.chosen.connect(lambda by: self._settings.setValue("graph/colour", by))
+        self.colour_by = Choice("Colour by", {by.value: text for by, text in QUESTIONS.items()})
+        self.colour_by.set_value(str(self._settings.value("graph/question", "")))
+        self.colour_by.chosen.connect(lambda by: self._settings.setValue("graph/question", by))
         self.dimensions = Segmented("Dimensions", {"3d": "3D", "2d": "2D"})
         self.dimensions.chosen.connect(self._set_dimensions)
         self.dimensions.set_value(str(self._settings.value("graph/dimensions", "")))
@@ -33,20 +37,25 @@ class GraphHeader(PageHeader):
         fit = IconButton("expand", "Show all (A)", canvas.show_all)
         picture = IconButton("image", "Save a picture… (S)", save)
         keys = IconButton("command", "Mouse and keys (?)", partial(show_controls, self))
-        for control in (self.filters, self.colour_by, self.dimensions, fit, picture, keys):
+        rules = IconButton("merge", "Review proposed rules (G)", review)
+        for control in (self.colour_by, self.filters, self.dimensions, rules, fit, picture, keys):
             self.controls.addWidget(control)
         canvas.mode_changed.connect(self.explain_mode)
 
     def show_scene(self, scene: Scene) -> None:
         self.filters.graph = scene.graph
-        shown, total = int(scene.shown.sum()), len(scene.graph)
-        counts = {kind: int(scene.graph.kind.among(kind).sum()) for kind in ("lesson", "failure")}
-        what = " and ".join(plural(count, kind) for kind, count in counts.items() if count)
-        if shown < total or not what:
-            what = f"{shown:,} of {plural(total, 'node')}"
-        clusters = plural(int(np.count_nonzero(scene.populations)), "cluster")
-        summary = f"{what} in {clusters}" if shown else "No node matches"
-        self.subtitle.setText(summary if total else "")
+        counts = {
+            "problem": len(scene.ranked),
+            "lesson": int((scene.graph.kind.among("lesson") & scene.shown).sum()),
+        }
+        what = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+        areas = plural(int((scene.populations > 0).sum()), "area")
+        summary = (
+            f"{what} in {areas}" if what else areas if scene.shown.any() else "Nothing matches"
+        )
+        if not scene.marks.problems and scene.graph.kind.among("failure").any():
+            summary += " · grouping failures into problems…"
+        self.subtitle.setText(summary if scene.marks.on_map.any() else "")
 
     def explain_mode(self) -> None:
         if problem := self._canvas.problem:

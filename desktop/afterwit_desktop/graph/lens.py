@@ -8,13 +8,13 @@ import numpy as np
 from afterwit.api.insights import Category, Graph
 from afterwit_desktop.graph.arrays import Mask
 from afterwit_desktop.graph.colours import ColourBy
-from afterwit_desktop.graph.traversal import neighbourhood
+from afterwit_desktop.graph.marks import Marks
 
 # The graph's column behind each filter.
 FACETS = {
     "Type": "kind",
     "State": "state",
-    "Tier": "tier",
+    "Evidence": "tier",
     "Project": "project",
     "Person": "person",
 }
@@ -26,21 +26,15 @@ class Lens:
     """The values to keep, by facet. A facet with none chosen keeps everything."""
     until: float | None = None
     """Hide what was recorded after this time."""
-    focus: tuple[str, ...] = ()
-    depth: int = 2
-    path: tuple[str, ...] = ()
-    colour_by: ColourBy = ColourBy.TYPE
+    colour_by: ColourBy = ColourBy.PROTECTION
 
-    def shown(self, graph: Graph) -> Mask:
-        shown = np.ones(len(graph), dtype=bool)
+    def shown(self, marks: Marks) -> Mask:
+        shown = marks.on_map.copy()
         for facet, values in self.only.items():
             if values:
-                shown &= facet_column(graph, facet).among(*values)
+                shown &= facet_column(marks.graph, facet).among(*values)
         if self.until is not None:
-            shown &= graph.created <= self.until
-        if len(focus := graph.rows(self.focus)):
-            shown &= neighbourhood(graph, focus, self.depth)
-        shown[graph.rows(self.path)] = True
+            shown &= marks.since <= self.until
         return shown
 
 

@@ -1,4 +1,4 @@
-"""The graph as a list, for the keyboard and for screen readers: clusters, lessons, evidence."""
+"""The map as lists, for the keyboard and for screen readers: problems, lessons and areas."""
 
 from collections.abc import Sequence
 
@@ -8,156 +8,185 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from afterwit_desktop.graph.arrays import Rows
-from afterwit_desktop.graph.scene import Emphasis, Scene
+from afterwit_desktop.graph.marks import kind_name
+from afterwit_desktop.graph.scene import Scene
+from afterwit_desktop.graph.standing import gravity, protection
 from afterwit_desktop.session import Session
-from afterwit_desktop.widgets.controls import IconButton
-from afterwit_desktop.widgets.labels import ElidedLabel
-from afterwit_desktop.widgets.layout import column, row
+from afterwit_desktop.widgets.controls import IconButton, Segmented
+from afterwit_desktop.widgets.labels import ElidedLabel, tone_of
+from afterwit_desktop.widgets.layout import boxed, column, row
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.wording import ago, plural
 
 _MOST_ROWS = 200
-_MOST_EVIDENCE = 60
-_CLUSTER = "cluster:"
+_AREA = "area:"
 LIT = -1
-"""In place of a cluster's number: the hits, the path or the focus."""
+"""In place of an area's number: the hits."""
 
 
 class Outline(QWidget):
-    cluster_chosen = Signal(int)
-    left_cluster = Signal()
+    area_chosen = Signal(int)
+    left_area = Signal()
     record_chosen = Signal()
+    record_opened = Signal(str)
+    renaming = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._scene: Scene | None = None
-        self._level: int | None = None
-        self.back = IconButton("chevron-left", "All clusters (Backspace)", self.leave)
-        self.title = ElidedLabel("Clusters", "section")
+        self.area: int | None = None
+        tabs = {"problems": "Worst problems", "lessons": "Lessons", "areas": "Areas"}
+        self.tabs = Segmented("What to list", tabs)
+        self.tabs.chosen.connect(lambda _: self.show_area(None))
+        self.title = ElidedLabel("", "strong")
+        back = IconButton("chevron-left", "Back (Backspace)", self.leave)
+        self._rename = IconButton("edit", "Rename this area… (F2)", self.renaming.emit)
+        self._bar = boxed(row(back, self.title, self._rename, spacing=2, grow=self.title))
         self.list = RowList("Graph outline", several=True)
         self.list.selected.connect(self._select)
         self.list.opened.connect(self._open)
         self.list.clicked.connect(lambda index: self._enter(self.list.rows[index.row()].id))
         up = QShortcut(QKeySequence("Backspace"), self.list, self.leave)
         up.setContext(Qt.ShortcutContext.WidgetShortcut)
-        bar = row(self.back, self.title, spacing=2, margins=(8, 0), grow=self.title)
-        self.setLayout(column(bar, self.list, spacing=0, grow=self.list))
+        top = column(self.tabs, self._bar, spacing=0, margins=(10, 0, 10, 4))
+        self.setLayout(column(top, self.list, spacing=0, grow=self.list))
+        self._bar.hide()
 
     def show_scene(self, scene: Scene) -> None:
         before, self._scene = self._scene, scene
-        selected = scene.graph.rows(scene.spotlight.selected)
-        if before is None or before.spotlight.selected != scene.spotlight.selected:
-            listed = self._level == LIT and set(selected) <= set(_lit_rows(scene))
-            if len(selected) and not listed:
-                self._level = int(scene.graph.cluster[selected[-1]])
+        if before and self.area is not None and self.area >= 0:
+            self.area = _same_area(before, scene, self.area)
+        if before is None and not len(scene.ranked):
+            has_failures = scene.graph.kind.among("failure").any()
+            self.tabs.set_value("problems" if has_failures else "lessons")
         self._fill()
 
-    def show_level(self, level: int | None) -> None:
-        self._level = level
+    def show_area(self, area: int | None) -> None:
+        self.area = area
         self._fill()
         if not self.list.selected_ids():
             self.list.scrollToTop()
 
     def leave(self) -> None:
-        level = self._level
-        self.show_level(None)
-        self.list.select([f"{_CLUSTER}{level}"])
-        self.left_cluster.emit()
+        area = self.area
+        self.show_area(None)
+        self.list.select([f"{_AREA}{area}"])
+        self.left_area.emit()
 
     def _fill(self) -> None:
         if (scene := self._scene) is None:
             return
-        if self._level == LIT and len(rows := _lit_rows(scene)):
-            title, listed = _lit_title(scene), _record_rows(scene, rows)
-        elif self._level is not None and 0 <= self._level < len(scene.populations):
-            title, listed = scene.graph.cluster_names[self._level], _members(scene, self._level)
+        if self.area == LIT and not scene.hit_count:
+            self.area = None
+        if self.area == LIT:
+            rows = scene.graph.rows(scene.spotlight.hits[:_MOST_ROWS])
+            title, listed = "Highlighted", _record_rows(scene, rows[scene.shown[rows]])
+        elif self.area is not None:
+            title, listed = scene.graph.cluster_names[self.area], _members(scene, self.area)
         else:
-            self._level, title, listed = None, _clusters_title(scene), _clusters(scene)
+            lists = {"problems": _problems, "lessons": _lessons, "areas": _areas}
+            title, listed = "", lists[self.tabs.value()](scene)
         self.title.setText(title)
-        self.back.setEnabled(self._level is not None)
+        self.tabs.setVisible(self.area is None)
+        self._bar.setVisible(self.area is not None)
+        self._rename.setVisible(self.area != LIT)
         self.list.set_rows(listed)
-        if self._level is not None:
-            # What was selected elsewhere goes to the top, so that its evidence shows under it.
-            is_news = self.list.selected_ids() != list(self._session.selection.ids)
+        if not (listed and listed[0].id.startswith(_AREA)):
             self.list.select(self._session.selection.ids)
-            if is_news and self._level != LIT:
-                self.list.scrollTo(self.list.currentIndex(), RowList.ScrollHint.PositionAtTop)
-            else:
-                self.list.scrollTo(self.list.currentIndex())
+            self.list.scrollTo(self.list.currentIndex())
 
     def _select(self, ids: Sequence[str]) -> None:
-        if self._level is not None and ids:
+        if ids and not ids[0].startswith(_AREA):
             self._session.selection.set(ids)
             self.record_chosen.emit()
 
     def _enter(self, row_id: str) -> None:
-        if row_id.startswith(_CLUSTER):
-            self.show_level(level := int(row_id.removeprefix(_CLUSTER)))
-            self.cluster_chosen.emit(level)
+        if row_id.startswith(_AREA):
+            self.show_area(area := int(row_id.removeprefix(_AREA)))
+            self.area_chosen.emit(area)
 
     def _open(self, row_id: str) -> None:
-        (self._enter if row_id.startswith(_CLUSTER) else self._session.open_record)(row_id)
+        (self._enter if row_id.startswith(_AREA) else self.record_opened.emit)(row_id)
 
 
-def _clusters_title(scene: Scene) -> str:
-    return "Clusters, most failing first" if scene.heat.any() else "Clusters"
+def _same_area(before: Scene, scene: Scene, area: int) -> int | None:
+    """An area's number may change as records arrive, so it is known by its members."""
+    if before.graph.cluster is scene.graph.cluster:
+        return area
+    members = np.flatnonzero(before.graph.cluster == area)[:_MOST_ROWS]
+    rows = scene.graph.rows(before.graph.ids[row] for row in members)
+    return int(np.bincount(scene.graph.cluster[rows]).argmax()) if len(rows) else None
 
 
-def _lit_title(scene: Scene) -> str:
-    return "Path" if scene.lens.path else "In focus" if scene.lens.focus else "Highlighted"
-
-
-def _lit_rows(scene: Scene) -> Rows:
-    if scene.lens.focus and not scene.lens.path:
-        return np.flatnonzero(scene.shown)[:_MOST_ROWS]
-    rows = scene.graph.rows((scene.lens.path or scene.spotlight.hits)[:_MOST_ROWS])
-    return rows[scene.shown[rows]]
-
-
-def _clusters(scene: Scene) -> list[Row]:
-    """The hottest first."""
-
-    def entry(number: int, name: str, detail: str, icon: str) -> Row:
-        return Row(f"{_CLUSTER}{number}", name, detail, icon, tooltip=name)
-
-    lit = len(_lit_rows(scene))
-    return [entry(LIT, _lit_title(scene), plural(lit, "record"), "focus")] * bool(lit) + [
-        entry(number, scene.graph.cluster_names[number], scene.census(number), "layers")
-        for number in np.lexsort((-scene.populations, -scene.heat)).tolist()
-        if scene.populations[number]
+def _problems(scene: Scene) -> list[Row]:
+    return [
+        _problem_row(scene, head, f"{number}. ")
+        for number, head in enumerate(scene.ranked[:_MOST_ROWS].tolist(), 1)
     ]
 
 
-def _members(scene: Scene, cluster: int) -> list[Row]:
-    """The most recurrent first, then the latest. The one selected has its evidence under it."""
-    graph = scene.graph
-    leaders = scene.leaders[graph.cluster[scene.leaders] == cluster]
-    leaders = leaders[np.lexsort((-graph.last_seen[leaders], -graph.recurrence[leaders]))]
-    chosen = np.isin(leaders, graph.anchor[scene.emphasis == Emphasis.SELECTED])
-    rows = leaders[chosen | (np.arange(len(leaders)) < _MOST_ROWS)]
-    listed = _record_rows(scene, rows)
-    if chosen.sum() == 1:
-        (anchor,) = leaders[chosen]
-        evidence = np.flatnonzero((graph.anchor == anchor) & scene.shown)
-        evidence = evidence[evidence != anchor]
-        evidence = evidence[np.argsort(-scene.layout.positions[evidence, 2], kind="stable")]
-        below = rows.tolist().index(anchor) + 1
-        listed[below:below] = _record_rows(scene, evidence[:_MOST_EVIDENCE], quiet=True)
-    return listed
+def _lessons(scene: Scene) -> list[Row]:
+    """Those that guard against the most first."""
+    return _record_rows(scene, scene.leaders[scene.graph.kind.among("lesson")[scene.leaders]])
 
 
-def _record_rows(scene: Scene, rows: Rows, *, quiet: bool = False) -> list[Row]:
-    graph = scene.graph
+def _areas(scene: Scene) -> list[Row]:
+    """Where most is lost for want of a lesson comes first."""
+    graph, marks, count = scene.graph, scene.marks, len(scene.populations)
+    is_open = [marks.problems[rank].status != "covered" for rank in marks.rank[scene.ranked]]
+    bare = scene.ranked[np.array(is_open, bool)]
+    problems, unprotected, lessons = (
+        np.bincount(graph.cluster[rows], minlength=count)
+        for rows in (scene.ranked, bare, scene.shown & graph.kind.among("lesson"))
+    )
+    lost = np.bincount(graph.cluster[bare], marks.weight[bare], count)
     return [
         Row(
+            f"{_AREA}{area}",
+            graph.cluster_names[area],
+            f"{plural(problems[area], 'problem')}, {plural(lessons[area], 'lesson')}",
+            "layers",
+            badges=((f"{unprotected[area]:,} open", "warning"),) if unprotected[area] else (),
+            tooltip=graph.cluster_names[area],
+        )
+        for area in np.lexsort((-scene.populations, -lost)).tolist()
+        if scene.populations[area]
+    ]
+
+
+def _members(scene: Scene, area: int) -> list[Row]:
+    leaders = scene.leaders[scene.graph.cluster[scene.leaders] == area]
+    rank = scene.marks.rank[leaders]
+    return _record_rows(scene, leaders[np.lexsort((rank, rank < 0))])
+
+
+def _record_rows(scene: Scene, rows: Rows) -> list[Row]:
+    graph, marks = scene.graph, scene.marks
+
+    def entry(row: int) -> Row:
+        kind, problem = graph.kind[row], marks.problem_of(row)
+        if problem and kind == "failure" and marks.head[row] == row:
+            return _problem_row(scene, row)
+        tier = graph.tier[row] if kind == "lesson" else ""
+        return Row(
             graph.ids[row],
-            graph.titles[row] or graph.kind[row].capitalize(),
-            " · ".join(filter(None, (graph.kind[row].capitalize(), ago(graph.last_seen[row])))),
-            icon=graph.kind[row],
-            trailing=f"×{times:,}" if times > 1 else "",
-            dimmed=quiet,
+            marks.title_of(row),
+            f"{kind_name(kind)} · {ago(graph.created[row])}",
+            icon=kind,
+            badges=((tier.capitalize(), tone_of(tier)),) if tier else (),
             tooltip=graph.titles[row],
         )
-        for row, times in zip(rows.tolist(), graph.recurrence[rows].tolist(), strict=True)
-    ]
+
+    return [entry(row) for row in rows[:_MOST_ROWS].tolist()]
+
+
+def _problem_row(scene: Scene, head: int, prefix: str = "") -> Row:
+    problem = scene.marks.problems[scene.marks.rank[head]]
+    return Row(
+        scene.graph.ids[head],
+        prefix + problem.title,
+        f"{gravity(problem)} · {'growing' if problem.is_growing else ago(problem.last_seen)}",
+        badges=(protection(problem),),
+        tooltip=problem.title,
+    )

@@ -6,26 +6,28 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPixmap, QTextLayout
 
-from afterwit.api.insights import Graph
 from afterwit_desktop.graph.camera import Camera
-from afterwit_desktop.graph.colours import Swatch, Tones, ground_colours
+from afterwit_desktop.graph.colours import Tones
 from afterwit_desktop.graph.labels import Box, Caption, Label, Style
 from afterwit_desktop.graph.picture import Picture
 from afterwit_desktop.graph.scene import Emphasis, Scene
+from afterwit_desktop.graph.standing import describe
 from afterwit_desktop.theme import look
 
 _PAD_X, _PAD_Y = 5, 2
 _MOST_RINGS = 200
 _LONGEST_TEXT = 300
-_HEAT = "Warm ground: keeps failing"
+_RANK_WIDTH = 27
+_SIZE_NOTE = "Size is cost"
+_TIE_NOTE = ". Of equals, the latest ranks first"
 # Size in pixels, weight and most lines.
 _TYPE = {
-    Style.CLUSTER: (12, 600, 1),
+    Style.AREA: (12, 600, 2),
+    Style.CALLOUT: (12, 600, 3),
     Style.SELECTED: (12, 600, 3),
-    Style.LIT: (11, 500, 2),
-    Style.ANCHOR: (11, 400, 2),
-    Style.EVIDENCE: (11, 400, 1),
-    Style.CLOSE_EVIDENCE: (11, 400, 2),
+    Style.PROBLEM: (11, 500, 2),
+    Style.RECORD: (11, 400, 2),
+    Style.NOTE: (10, 400, 1),
 }
 
 
@@ -40,9 +42,16 @@ def paint_labels(painter: QPainter, labels: list[Label], tones: Tones, pixel_rat
 
 
 def paint_pointers(painter: QPainter, labels: list[Label], tones: Tones) -> None:
-    """A short line from each label to its node, so that none is read as a neighbour's."""
-    painter.setPen(QPen(QColor(tones.muted), 1))
-    painter.drawLines([QLineF(*label.pointer) for label in labels if label.pointer])
+    """A line from each label to its node, so that none is read as a neighbour's."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for label in labels:
+        if label.caption.style is Style.CALLOUT:
+            painter.setPen(QPen(QColor(tones.text), 1.2))
+            painter.drawEllipse(QPointF(*label.at), label.radius + 1, label.radius + 1)
+            painter.drawLine(QLineF(*label.pointer()))
+        elif label.caption.style is not Style.AREA:
+            painter.setPen(QPen(QColor(tones.muted), 1))
+            painter.drawLine(QLineF(*label.pointer()))
 
 
 def paint_rings(painter: QPainter, scene: Scene, picture: Picture) -> None:
@@ -68,8 +77,8 @@ def paint_hover(painter: QPainter, scene: Scene, picture: Picture, row: int) -> 
     painter.drawEllipse(QPointF(x, y), radius, radius)
 
     room = min(300, camera.width - 30)
-    title = Caption(scene.graph.titles[row], Style.SELECTED, room)
-    facts = Caption(describe(scene.graph, row), Style.ANCHOR, room)
+    title = Caption(scene.marks.title_of(row), Style.SELECTED, room)
+    facts = Caption(describe(scene.marks, row), Style.RECORD, room)
     (title_width, title_height), (facts_width, facts_height) = measure(title), measure(facts)
     width, height = max(title_width, facts_width) + 10, title_height + facts_height + 10
     left = min(max(x + radius + 6, 4), camera.width - width - 4)
@@ -81,47 +90,34 @@ def paint_hover(painter: QPainter, scene: Scene, picture: Picture, row: int) -> 
     _write(painter, facts, QPointF(left + 5, top + 5 + title_height), tones.muted)
 
 
-def describe(graph: Graph, row: int) -> str:
-    """A node's facts in one line."""
-    facts = [graph.kind[row].capitalize()]
-    if graph.kind[row] == "lesson" and graph.tier[row]:
-        facts += [graph.state[row], graph.tier[row], f"confidence\u00a0{graph.confidence[row]:.0%}"]
-    if graph.recurrence[row] > 1:
-        facts.append(f"seen {graph.recurrence[row]:,} times")
-    return " · ".join(facts)
-
-
 def legend_boxes(scene: Scene, camera: Camera) -> list[Box]:
     """The legend flows along the bottom of the view."""
-    boxes, x, y = list[Box](), 10, 0
-    for swatch in () if camera.is_compact else _swatches(scene):
-        text_width, text_height = measure(_legend_caption(swatch.label))
+    boxes, x, y = list[Box](), 12, 0
+    for caption in () if camera.is_compact or camera.width < 420 else _legend(scene):
+        text_width, text_height = measure(caption)
         if x + text_width + 14 > camera.width and boxes:
-            x, y = 10, y + text_height
+            x, y = 12, y + text_height
         boxes.append(Box(x, y, text_width + 14, text_height))
-        x += text_width + 16
+        x += text_width + 20
     return [box._replace(top=camera.height - 7 - y - box.height + box.top) for box in boxes]
 
 
 def paint_legend(painter: QPainter, scene: Scene, boxes: list[Box], pixel_ratio: float) -> None:
-    for swatch, box in zip(_swatches(scene), boxes, strict=False):
-        painter.fillRect(QRectF(*box).adjusted(-3, 0, 0, 0), QColor(scene.tones.background))
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(swatch.colour))
+    colours = [swatch.colour for swatch in scene.legend]
+    for caption, colour, box in zip(_legend(scene), [*colours, ""], boxes, strict=False):
+        painter.fillRect(QRectF(*box).adjusted(-6, 0, 0, 0), QColor(scene.tones.background))
+        painter.setPen(QPen(Qt.PenStyle.NoPen) if colour else QPen(QColor(scene.tones.muted)))
+        painter.setBrush(QColor(colour or scene.tones.background))
         painter.drawEllipse(QPointF(box.left + 7, box.top + box.height / 2), 4.5, 4.5)
-        tag = _tag(_legend_caption(swatch.label), scene.tones, pixel_ratio)
+        tag = _tag(caption, scene.tones, pixel_ratio)
         painter.drawPixmap(round(box.left) + 12, round(box.top), tag)
 
 
-def _swatches(scene: Scene) -> list[Swatch]:
-    if not scene.heat.any():
-        return scene.legend
-    hot = ground_colours(np.ones(1), scene.tones)[0].round().astype(np.uint8)
-    return [*scene.legend, Swatch(_HEAT, f"#{hot.tobytes().hex()}")]
-
-
-def _legend_caption(text: str) -> Caption:
-    return Caption(text, Style.EVIDENCE, 400)
+def _legend(scene: Scene) -> list[Caption]:
+    entries = [Caption(each.label, Style.PROBLEM, 400, f"{each.count:,}") for each in scene.legend]
+    last, *rest = [scene.marks.weight[row] for row in scene.ranked[2:4]] or [0]
+    note = _SIZE_NOTE + _TIE_NOTE * (rest == [last])
+    return entries + [Caption(note, Style.RECORD, 400)] * bool(entries)
 
 
 @lru_cache(maxsize=len(Style))
@@ -152,12 +148,24 @@ def _typeset(caption: Caption) -> tuple[tuple[str, ...], tuple[int, int]]:
         if line
     ] or [""]
     widths = [metrics.horizontalAdvance(line) for line in lines]
+    height = len(lines) * metrics.height() + 2 * _PAD_Y
+    if caption.style is Style.CALLOUT:
+        note = QFontMetrics(_font(Style.PROBLEM))
+        width = max(*widths, note.horizontalAdvance(caption.note)) + _RANK_WIDTH + 2 * _PAD_X + 6
+        return tuple(lines), (width, height + note.height() + 12)
     widths[-1] += _figure_width(caption)
-    return tuple(lines), (max(widths) + 2 * _PAD_X, len(lines) * metrics.height() + 2 * _PAD_Y)
+    if caption.note:
+        note_width, note_height = measure(_note(caption))
+        widths, height = [*widths, note_width - 2 * _PAD_X], height + note_height - 2 * _PAD_Y
+    return tuple(lines), (max(widths) + 2 * _PAD_X, height)
+
+
+def _note(caption: Caption) -> Caption:
+    return Caption(caption.note, Style.NOTE, caption.width)
 
 
 def _figure_width(caption: Caption) -> int:
-    return QFontMetrics(_font(Style.ANCHOR)).horizontalAdvance(caption.figure) + 5 * bool(
+    return QFontMetrics(_font(Style.RECORD)).horizontalAdvance(caption.figure) + 5 * bool(
         caption.figure
     )
 
@@ -169,20 +177,42 @@ def _tag(caption: Caption, tones: Tones, pixel_ratio: float) -> QPixmap:
     tag = QPixmap(round(width * pixel_ratio), round(height * pixel_ratio))
     tag.setDevicePixelRatio(pixel_ratio)
     tag.fill(Qt.GlobalColor.transparent)
-    outlined = caption.style is Style.SELECTED
+    outlined = caption.style in (Style.SELECTED, Style.CALLOUT)
     plate = QColor(tones.surface if outlined else tones.background)
-    plate.setAlpha(255 if outlined else 215 if caption.style is Style.CLUSTER else 232)
+    plate.setAlpha(255 if outlined else 222)
+    rim = tones.accent if caption.style is Style.SELECTED else tones.muted
     with QPainter(tag) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(tones.accent)) if outlined else QPen(Qt.PenStyle.NoPen))
+        painter.setPen(QPen(QColor(rim)) if outlined else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(plate)
-        painter.drawRoundedRect(QRectF(0.5, 0.5, width - 1, height - 1), 5, 5)
-        quiet = caption.style in (Style.ANCHOR, Style.EVIDENCE, Style.CLOSE_EVIDENCE)
-        end = _write(painter, caption, QPointF(), tones.muted if quiet else tones.text, True)
-        painter.setFont(_font(Style.ANCHOR))
-        painter.setPen(QColor(tones.muted))
-        painter.drawText(end + QPointF(5, 0), caption.figure)
+        painter.drawRoundedRect(QRectF(0.5, 0.5, width - 1, height - 1), 6, 6)
+        if caption.style is Style.CALLOUT:
+            _write_callout(painter, caption, tones, height)
+        else:
+            inks = {Style.AREA: tones.accent, Style.RECORD: tones.muted}
+            end = _write(painter, caption, QPointF(), inks.get(caption.style, tones.text), True)
+            painter.setFont(_font(Style.RECORD))
+            painter.setPen(QColor(tones.muted))
+            painter.drawText(end + QPointF(5, 0), caption.figure)
+            if caption.note:
+                note_width, note_height = measure(_note(caption))
+                corner = QPointF((width - note_width) / 2, height - note_height)
+                _write(painter, _note(caption), corner, tones.muted)
     return tag
+
+
+def _write_callout(painter: QPainter, caption: Caption, tones: Tones, height: int) -> None:
+    disc = QRectF(7, 6, 19, 19)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(tones.text))
+    painter.drawEllipse(disc)
+    painter.setFont(_font(Style.CALLOUT))
+    painter.setPen(QColor(tones.surface))
+    painter.drawText(disc, Qt.AlignmentFlag.AlignCenter, caption.figure)
+    _write(painter, caption, QPointF(_RANK_WIDTH, 5), tones.text)
+    painter.setFont(_font(Style.PROBLEM))
+    painter.setPen(QColor(dict(tones.inks)[caption.tone]))
+    painter.drawText(QPointF(_RANK_WIDTH + _PAD_X, height - 9), caption.note)
 
 
 def _write(

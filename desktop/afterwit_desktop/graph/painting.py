@@ -16,10 +16,10 @@ def paint_picture(picture: Picture, pixel_ratio: float) -> QImage:
     image.fill(_colour(picture.background))
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for shore, colour in zip(picture.shores, picture.island_colours, strict=True):
-            painter.setBrush(_colour(colour))
-            pixels, scales = camera.project(shore)
+        painter.setPen(QPen(_colour(picture.rim_colour), 1))
+        painter.setBrush(_colour(picture.ground_colour))
+        for ground in picture.grounds:
+            pixels, scales = camera.project(ground[1:])
             painter.drawPolygon(QPolygonF([QPointF(*xy) for xy in pixels[scales > 0].tolist()]))
         _paint_lines(painter, picture)
         _paint_nodes(painter, picture)
@@ -38,7 +38,7 @@ def _paint_lines(painter: QPainter, picture: Picture) -> None:
 
 def _paint_nodes(painter: QPainter, picture: Picture) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
-    far_first = np.lexsort((picture.scales, picture.vivid))
+    far_first = np.lexsort((picture.scales, picture.in_front))
     colours = picture.colours.round().astype(int) @ (1 << 16, 1 << 8, 1)
     columns = (picture.pixels, picture.radii, colours)
     for (x, y), radius, colour in zip(*(c[far_first].tolist() for c in columns), strict=True):

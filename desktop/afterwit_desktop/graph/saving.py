@@ -2,18 +2,16 @@
 
 from PySide6.QtCore import QIODevice, QSaveFile, Qt
 from PySide6.QtGui import QImage, QImageWriter
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from afterwit import Failed
-from afterwit_desktop.graph.viewport import Viewport
 from afterwit_desktop.session import Session
 
 
-def save_picture(session: Session, viewport: Viewport) -> None:
-    if viewport.frame is None or not viewport.isVisible():
+def save_picture(session: Session, shown: QWidget) -> None:
+    if not shown.isVisible():
         return
-    viewport.hovered = None
-    image = viewport.grab().toImage()
+    image = shown.grab().toImage()
     dialog = QFileDialog(session.window, "Save a picture", "graph.png", "PNG pictures (*.png)")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

@@ -14,28 +14,32 @@ from afterwit_desktop.graph.controls import show_controls
 from afterwit_desktop.graph.graph_view import GraphView
 from afterwit_desktop.graph.header import GraphHeader
 from afterwit_desktop.graph.lens import Lens, Spotlight, titled
-from afterwit_desktop.graph.lens_bar import DEPTHS, LensBar
+from afterwit_desktop.graph.lens_bar import LensBar
+from afterwit_desktop.graph.marks import Marks
 from afterwit_desktop.graph.outline import LIT, Outline
 from afterwit_desktop.graph.path_finder import PathFinder
+from afterwit_desktop.graph.renaming import rename_area
 from afterwit_desktop.graph.saving import save_picture
-from afterwit_desktop.graph.scene import Emphasis, Scene
+from afterwit_desktop.graph.scene import Scene
 from afterwit_desktop.graph.selection_card import SelectionCard
+from afterwit_desktop.graph.story.page import StoryPage
 from afterwit_desktop.graph.timeline import Timeline
+from afterwit_desktop.navigation import Place
 from afterwit_desktop.pages.beginning import awaiting_records
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button, IconButton, TextField
 from afterwit_desktop.widgets.layout import Divider, boxed, column
 from afterwit_desktop.widgets.splitter import Splitter
-from afterwit_desktop.widgets.wording import one_line, plural
 
 type Aim = Callable[[Scene], object]
 
+_PROPOSAL = "proposal:"
+
 
 class GraphScreen(GraphView):
-    groups_failures = True
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.story: StoryPage | None = None
         self._aim: Aim | None = None
         self._paths = PathFinder(session, self.canvas)
         self._found: tuple[str, ...] | None = None
@@ -46,14 +50,23 @@ class GraphScreen(GraphView):
         self.header.explain_mode()
 
     def navigate(self, argument: str) -> None:
-        """Fly to a record, or with no argument to what another screen has highlighted."""
-        if argument:
-            if argument not in self.session.selection.ids:
+        """A record's story, "proposal:ITEM", or on the map the "selection" or else the hits."""
+        self._show_map()
+        if argument.startswith(_PROPOSAL):
+            self._turn_to_story().review(argument.removeprefix(_PROPOSAL))
+        elif argument:
+            if not self._is_shown(argument):
+                self._clear_lens()
+            if argument != "selection":
                 self.session.selection.set([argument])
-            self._clear_lens()
+                self._turn_to_story().tell(argument)
             self._change(self._show_selection)
         elif self.session.highlight.ids:
             self._change(self._show_lit)
+
+    def marks_changed(self, marks: Marks) -> None:
+        if self.story:
+            self.story.follow(marks)
 
     def spotlight(self) -> Spotlight:
         shared = super().spotlight()
@@ -61,9 +74,9 @@ class GraphScreen(GraphView):
 
     def scene_changed(self, scene: Scene, before: Scene | None) -> None:
         graph = scene.graph
-        self.pages.setCurrentIndex(0 if len(graph) else 1)
+        self.pages.setCurrentIndex(0 if scene.marks.on_map.any() else 1)
         if before is None or before.graph is not graph:
-            self.timeline.set_times(graph.created[graph.is_anchor()])
+            self.timeline.set_times(graph.created[graph.is_anchor() & scene.marks.on_map])
         self.header.show_scene(scene)
         self.outline.show_scene(scene)
         self.card.show_scene(scene)
@@ -71,7 +84,7 @@ class GraphScreen(GraphView):
         if self._aim and scene.lens is self.lens and scene.spotlight == self.spotlight():
             aim, self._aim = self._aim, None
             aim(scene)
-        elif before is None or (before.graph is not graph and self.canvas.shows_all):
+        elif before is None or (_has_grown(before, scene) and self.canvas.shows_all):
             self.canvas.show_all()
 
     def menu(self) -> QMenu:
@@ -80,7 +93,7 @@ class GraphScreen(GraphView):
         return menu
 
     def _build(self) -> None:
-        self.header = GraphHeader(self.session, self.canvas, self._save)
+        self.header = GraphHeader(self.session, self.canvas, self._save, self._review)
         self.filters = self.header.filters
         self.timeline = Timeline()
         self.lens_bar = LensBar(
@@ -88,7 +101,6 @@ class GraphScreen(GraphView):
                 "filters": self.filters.clear,
                 "hits": self._clear_hits,
                 "path": self._clear_path,
-                "focus": self._clear_focus,
             }
         )
         self.finder = TextField("Find in the graph", "Find by title", icon="search")
@@ -97,8 +109,8 @@ class GraphScreen(GraphView):
         self.card = SelectionCard(
             self.session,
             IconButton("more", "More actions", self._show_more),
-            Button("Open", self._open, kind="primary"),
-            Button("Focus", self._focus),
+            Button("Story", self._focus, kind="primary"),
+            Button("Open", self._open),
             Button("Path", self._path),
         )
         self.card.hide()
@@ -113,29 +125,30 @@ class GraphScreen(GraphView):
                 grow=self.outline,
             )
         )
-        side.setMinimumWidth(286)
+        side.setMinimumWidth(300)
         drawing = boxed(column(*parts, spacing=0, grow=self.canvas))
         splitter = Splitter(self.session.settings, "graph/list", drawing, side, share=0.78)
-        hint = "Record or import lessons and failures, and they appear here in named clusters."
+        hint = "Record or import lessons and failures, and they appear here in named areas."
         self.pages = QStackedWidget()
         self.pages.addWidget(splitter)
         self.pages.addWidget(awaiting_records(self.session, "graph", "Nothing to draw yet", hint))
-        self.setLayout(column(self.header, self.pages, spacing=0, grow=self.pages))
+        self._modes = QStackedWidget()
+        self._modes.addWidget(boxed(column(self.header, self.pages, spacing=0, grow=self.pages)))
+        self.setLayout(column(self._modes))
 
     def _connect(self) -> None:
         self.filters.changed.connect(lambda: self._change(only=self.filters.only))
         self.timeline.moved.connect(lambda: self._change(until=self.timeline.until))
         self.header.colour_by.chosen.connect(lambda by: self._change(colour_by=ColourBy(by)))
-        self.lens_bar.depths.set_value(str(self.lens.depth))
-        self.lens_bar.depths.chosen.connect(
-            lambda depth: self._change(self._show_lit, depth=int(depth))
-        )
         self.finder.textChanged.connect(self._find)
         self.finder.returnPressed.connect(self.outline.list.setFocus)
-        self.canvas.cluster_opened.connect(self.outline.show_level)
-        self.outline.cluster_chosen.connect(self._show_cluster)
-        self.outline.left_cluster.connect(self.canvas.show_all)
-        self.outline.record_chosen.connect(lambda: self._change(self._follow_list))
+        self.canvas.area_opened.connect(self.outline.show_area)
+        self.canvas.opened.connect(self._tell)
+        self.outline.record_opened.connect(self._tell)
+        self.outline.renaming.connect(self._rename)
+        self.outline.area_chosen.connect(self.canvas.show_area)
+        self.outline.left_area.connect(self.canvas.show_all)
+        self.outline.record_chosen.connect(lambda: self._change(self._show_selection))
         self.outline.list.menu_requested.connect(lambda _, position: self.show_menu(position))
         self._paths.found.connect(self._show_path)
 
@@ -144,11 +157,11 @@ class GraphScreen(GraphView):
         table: tuple[tuple[str, str, Callable[[], object]], ...] = (
             ("Show all", "A", self.canvas.show_all),
             ("Zoom to", "Z", lambda: self._change(self._show_selection)),
-            ("Focus", "F", self._focus),
+            ("Tell its story", "F", self._focus),
             ("Find a path", "P", self._path),
             ("Open", "O", self._open),
-            ("Deeper", "]", lambda: self._deepen(1)),
-            ("Shallower", "[", lambda: self._deepen(-1)),
+            ("Rename the area", "F2", self._rename),
+            ("Review proposed rules", "G", self._review),
             ("Replay", "R", lambda: self.timeline.toggle_replay()),
             ("Save a picture", "S", self._save),
             ("Mouse and keys", "?", lambda: show_controls(self)),
@@ -167,42 +180,50 @@ class GraphScreen(GraphView):
         self.restage()
 
     def _describe_lens(self, scene: Scene) -> None:
-        lens, graph = self.lens, scene.graph
-        focus, hits = graph.rows(lens.focus), scene.hit_count
-        path = f"Path of {plural(len(lens.path) - 1, 'step')}" if lens.path else ""
+        hits = scene.hit_count
         self.lens_bar.say(
             {
                 "filters": self.filters.summary(),
                 "hits": f"{hits:,} highlighted" if hits or self._found is not None else "",
-                "path": "Select the path's other end" if self._paths.is_waiting else path,
-                "focus": f"Focus: {one_line(graph.titles[focus[0]], 40)}" if len(focus) else "",
+                "path": "Select the path's other end" if self._paths.is_waiting else "",
             }
         )
 
     def _show_selection(self, scene: Scene) -> None:
-        rows = scene.graph.rows(scene.spotlight.selected)
-        self.canvas.fit(scene.place_of(rows) if len(rows) else scene.outline())
-
-    def _follow_list(self, scene: Scene) -> None:
-        if not (self.lens.focus or self.lens.path):
-            self._show_selection(scene)
+        self.canvas.fit(scene.place_of(scene.graph.rows(scene.spotlight.selected)))
 
     def _show_lit(self, scene: Scene) -> None:
-        self.outline.show_level(LIT)
-        if self.lens.path:
-            self.canvas.fit(scene.surroundings(scene.lit))
-        elif self.lens.focus:
-            self.canvas.fit(scene.surroundings(np.flatnonzero(scene.shown)))
-        else:
-            hits = scene.lit[scene.emphasis[scene.lit] >= Emphasis.HIT]
-            clusters = np.unique(scene.graph.cluster[hits])
-            self.canvas.fit(scene.outline(clusters if len(clusters) else None))
+        self.outline.show_area(LIT)
+        self.canvas.fit(scene.place_of(scene.graph.rows(scene.spotlight.hits)))
 
-    def _show_cluster(self, cluster: int) -> None:
-        if cluster == LIT:
-            self._change(self._show_lit)
-        else:
-            self.canvas.show_cluster(cluster)
+    def _turn_to_story(self) -> StoryPage:
+        if self.story is None:
+            self.story = StoryPage(self.session, self._save)
+            self.story.left.connect(self._leave_story)
+            self._modes.addWidget(self.story)
+        if self.marks:
+            self.story.follow(self.marks)
+        self._modes.setCurrentWidget(self.story)
+        self.setFocusProxy(self.story)
+        self.story.setFocus()
+        return self.story
+
+    def _show_map(self) -> None:
+        if self._modes.currentIndex():
+            self._modes.setCurrentIndex(0)
+            self.setFocusProxy(self.canvas)
+            self.outline.list.setFocus()
+
+    def _leave_story(self) -> None:
+        self.session.navigation.amend(Place("graph"))
+        self._show_map()
+
+    def _tell(self, record: str) -> None:
+        """Through the window's history, so that Back from a card's record returns here."""
+        self.session.go("graph", record)
+
+    def _review(self) -> None:
+        self.session.go("graph", _PROPOSAL)
 
     def _open(self) -> None:
         if self.session.selection.ids:
@@ -210,20 +231,28 @@ class GraphScreen(GraphView):
 
     def _focus(self) -> None:
         if self.session.selection.ids:
-            self._change(self._show_lit, focus=self.session.selection.ids, path=())
+            self._tell(self.session.selection.first)
 
-    def _deepen(self, by: int) -> None:
-        if self.lens.focus and str(self.lens.depth + by) in DEPTHS:
-            self.lens_bar.depths.set_value(str(self.lens.depth + by))
+    def _rename(self) -> None:
+        """The open area, else that of the selection."""
+        if scene := self.canvas.scene:
+            graph, area = scene.graph, self.outline.area
+            rows = graph.rows(scene.spotlight.selected)
+            if area is not None and area != LIT:
+                rows = np.flatnonzero(graph.cluster == area)
+            for row in rows[:1].tolist():
+                rename_area(self.session, graph.ids[row], graph.cluster_names[graph.cluster[row]])
 
     def _path(self) -> None:
         self._paths.begin()
-        self._change(path=(), focus=())
+        self.restage()
 
     def _show_path(self, path: tuple[str, ...]) -> None:
-        if not path:
+        self.restage()
+        if path:
+            self._turn_to_story().tell_path(path)
+        else:
             self.session.toast("No path links these two records.", "neutral")
-        self._change(self._show_lit if path else None, path=path)
 
     def _find(self, text: str) -> None:
         scene = self.canvas.scene
@@ -244,22 +273,23 @@ class GraphScreen(GraphView):
 
     def _clear_path(self) -> None:
         self._paths.cancel()
-        self._change(path=())
+        self.restage()
 
-    def _clear_focus(self) -> None:
-        self._change(self._show_selection, focus=())
+    def _is_shown(self, record: str) -> bool:
+        scene = self.canvas.scene
+        return bool(scene and scene.shown[scene.graph.rows([record])].any())
 
     def _clear_lens(self) -> None:
         self._paths.cancel()
-        self.lens = Lens(colour_by=self.lens.colour_by, depth=self.lens.depth)
+        self.lens = Lens(colour_by=self.lens.colour_by)
         self.filters.clear()
         self.timeline.reset()
 
     def _step_back(self) -> None:
-        if self.lens.path or self._paths.is_waiting:
+        if self._modes.currentIndex():
+            self._leave_story()
+        elif self._paths.is_waiting:
             self._clear_path()
-        elif self.lens.focus:
-            self._clear_focus()
         elif self.session.selection.ids:
             self.session.selection.set(())
         elif self.spotlight().hits or self.finder.text():
@@ -271,4 +301,11 @@ class GraphScreen(GraphView):
         self.show_menu(self.card.mapToGlobal(self.card.rect().center()))
 
     def _save(self) -> None:
-        save_picture(self.session, self.canvas)
+        self.canvas.hovered = None
+        save_picture(
+            self.session, self.story if self.story and self.story.isVisible() else self.canvas
+        )
+
+
+def _has_grown(before: Scene, scene: Scene) -> bool:
+    return not np.array_equal(before.marks.territories.shores, scene.marks.territories.shores)

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from afterwit_desktop.contributions import RecordAction
-from afterwit_desktop.graph.overlay import describe
 from afterwit_desktop.graph.scene import Scene
+from afterwit_desktop.graph.standing import describe
 from afterwit_desktop.pages.actions import actions_for
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button, IconButton
@@ -33,18 +33,20 @@ class SelectionCard(QWidget):
     def show_scene(self, scene: Scene) -> None:
         graph, rows = scene.graph, scene.graph.rows(scene.spotlight.selected)
         ids = [graph.ids[row] for row in rows]
-        if self._shown == (ids, id(graph)):
+        if self._shown == (ids, id(scene.marks)):
             return
-        self._shown = (ids, id(graph))
+        self._shown = (ids, id(scene.marks))
         self.setVisible(bool(ids))
         self._withdraw()
         if not ids:
             return
         one = len(ids) == 1
         self.title.setText(
-            one_line(graph.titles[rows[0]], 120) if one else f"{len(ids):,} selected"
+            one_line(scene.marks.title_of(rows[0]), 120) if one else f"{len(ids):,} selected"
         )
-        self.facts.setText(describe(graph, rows[0]) if one else "Ctrl-click adds or drops one.")
+        self.facts.setText(
+            describe(scene.marks, rows[0]) if one else "Ctrl-click adds or drops one."
+        )
         self._session.read(
             self,
             lambda memory: [memory.show(id_) for id_ in ids[:_MOST_ASKED]],

@@ -1,5 +1,6 @@
 """A widget that keeps one scene drawn, from a camera that can fly."""
 
+import math
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEasingCurve, QTimer, QVariantAnimation, Signal
@@ -9,9 +10,10 @@ from PySide6.QtWidgets import QWidget
 from afterwit_desktop.graph import overlay
 from afterwit_desktop.graph.arrays import Floats
 from afterwit_desktop.graph.camera import Camera
-from afterwit_desktop.graph.labels import Box, Label, place_labels
+from afterwit_desktop.graph.detail import compose
+from afterwit_desktop.graph.labels import Box, Label, carry_labels, place_labels
 from afterwit_desktop.graph.painting import paint_picture
-from afterwit_desktop.graph.picture import Picture, compose
+from afterwit_desktop.graph.picture import Picture
 from afterwit_desktop.graph.renderer import shared_renderer
 from afterwit_desktop.graph.scene import Scene
 
@@ -48,6 +50,7 @@ class Viewport(QWidget):
         """The points that the camera keeps in view; None once the user has moved it."""
         self._pending: tuple[Scene, Picture] | None = None
         self._composed: tuple[Scene, Picture] | None = None
+        self._placed: list[Label] = []
         self._stale = False
         self._draft = False
         self._next = QTimer(self, singleShot=True, interval=0)
@@ -122,17 +125,17 @@ class Viewport(QWidget):
             if frame.image.deviceIndependentSize().toSize() != self.size():
                 painter.fillRect(self.rect(), frame.scene.tones.background)
             painter.drawImage(0, 0, frame.image)
-            overlay.paint_labels(painter, frame.labels, frame.scene.tones, ratio)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             overlay.paint_pointers(painter, frame.labels, frame.scene.tones)
             overlay.paint_rings(painter, frame.scene, frame.picture)
+            overlay.paint_labels(painter, frame.labels, frame.scene.tones, ratio)
             overlay.paint_legend(painter, frame.scene, frame.legend, ratio)
             if self.hovered is not None:
                 overlay.paint_hover(painter, frame.scene, frame.picture, self.hovered)
 
     def _fitted(self, points: Floats) -> Camera:
         return self.camera.fitted(
-            points, (min(self.width() * 0.08, 36), 14 if self.camera.is_compact else 58)
+            points, (min(self.width() * 0.08, 36), 14 if self.camera.is_compact else 44)
         )
 
     def _refit(self) -> None:
@@ -189,10 +192,19 @@ class Viewport(QWidget):
         if self.frame is not None and self.frame.scene.graph is not scene.graph:
             self.hovered = None
         legend = overlay.legend_boxes(scene, picture.camera)
-        labels = place_labels(scene, picture, overlay.measure, legend)
+        if self._is_turning(scene, picture):
+            labels = carry_labels(scene, picture, self._placed, legend)
+        else:
+            labels = self._placed = place_labels(scene, picture, overlay.measure, legend)
         self.frame = Frame(scene, picture, image, labels, legend, is_3d)
         self.update()
         self.frame_shown.emit()
+
+    def _is_turning(self, scene: Scene, picture: Picture) -> bool:
+        frame = self.frame
+        if frame is None or frame.scene is not scene or not self._rest.isActive():
+            return False
+        return math.isfinite(picture.camera.turn_from(frame.picture.camera))
 
     def _fall_back(self) -> None:
         self.set_flat(True)

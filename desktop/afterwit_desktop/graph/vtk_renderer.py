@@ -31,12 +31,12 @@ float reach = dot(offsetVCVSOutput.xy, offsetVCVSOutput.xy);
 if (reach > 1.0) discard;
 float light = dot(vec3(offsetVCVSOutput.xy, sqrt(1.0 - reach)), vec3(-0.36, 0.48, 0.80));
 float shine = light * light; shine *= shine; shine *= shine; shine *= shine;
-ambientColor = ambientColor * (0.78 + 0.24 * light) + 0.16 * shine;
+ambientColor = ambientColor * (0.86 + 0.16 * light) + 0.10 * shine;
 """
 
 
 class Stage:
-    """An off-screen plotter with four actors: islands, lines, dimmed nodes and vivid ones."""
+    """An off-screen plotter with five actors: areas, their rims, lines, dots and balls."""
 
     def __init__(self) -> None:
         self._plotter = pv.Plotter(off_screen=True, lighting="none", window_size=[64, 64])
@@ -45,24 +45,39 @@ class Stage:
             raise SystemExit(1)
         self._window.SetMultiSamples(0)
         self._ground = self._plotter.renderer
-        # Splats are flat, so edges would cut into them. On a layer of their own they hide them.
-        self._above = vtkRenderer()
-        self._above.SetLayer(1)
-        self._above.SetActiveCamera(self._ground.GetActiveCamera())
-        self._window.SetNumberOfLayers(2)
+        self._window.SetNumberOfLayers(3)
         for spare in [each for each in self._window.GetRenderers() if each is not self._ground]:
             self._window.RemoveRenderer(spare)
-        self._window.AddRenderer(self._above)
-        self._islands = _add_actor(self._ground, vtkPolyDataMapper())
-        self._lines = _add_actor(self._ground, vtkPolyDataMapper())
-        self._dimmed = _add_actor(self._ground, _ball_mapper())
-        self._vivid = _add_actor(self._above, _ball_mapper())
+        # A layer hides those before it, however near they are.
+        middle, front = self._add_layer(1), self._add_layer(2)
+        self._areas = _add_actor(self._ground, vtkPolyDataMapper())
+        self._rims = _add_actor(self._ground, vtkPolyDataMapper())
+        self._lines = _add_actor(middle, vtkPolyDataMapper())
+        self._dots = _add_actor(middle, _ball_mapper())
+        self._balls = _add_actor(front, _ball_mapper())
+
+    def rehearse(self) -> None:
+        """Compiles the shaders, while the window is still reading the store."""
+        for actor in (self._areas, self._rims, self._lines, self._dots, self._balls):
+            mesh = _coloured(np.eye(3), np.eye(3))
+            mesh.point_data["radius"] = np.ones(3)
+            (mesh.SetPolys if actor is self._areas else mesh.SetLines)(_cells(mesh, 3))
+            _fill(actor, mesh)
+        self.draw(Camera(64, 64), 64, 64, smooth=False)
+
+    def _add_layer(self, number: int) -> vtkRenderer:
+        layer = vtkRenderer()
+        layer.SetLayer(number)
+        layer.SetActiveCamera(self._ground.GetActiveCamera())
+        self._window.AddRenderer(layer)
+        return layer
 
     def show(self, picture: Picture) -> None:
-        _fill(self._islands, _islands(picture))
+        _fill(self._areas, _grounds(picture))
+        _fill(self._rims, _rims(picture))
         _fill(self._lines, _lines(picture))
-        _fill(self._dimmed, _nodes(picture, ~picture.vivid))
-        _fill(self._vivid, _nodes(picture, picture.vivid))
+        _fill(self._dots, _nodes(picture, ~picture.in_front))
+        _fill(self._balls, _nodes(picture, picture.in_front))
         self._ground.SetBackground(*picture.background / 255)
         self._ground.SetBackgroundAlpha(1)
 
@@ -75,7 +90,8 @@ class Stage:
         return ((rows[:, ::2] + rows[:, 1::2]) >> 2).astype(np.uint8).tobytes()
 
     def _render(self, camera: Camera, width: int, height: int) -> NDArray[np.uint8]:
-        self._lines.GetProperty().SetLineWidth(max(1.0, height / camera.height))
+        for actor in (self._rims, self._lines):
+            actor.GetProperty().SetLineWidth(max(1.0, height / camera.height))
         eye = self._ground.GetActiveCamera()
         eye.SetViewAngle(VIEW_ANGLE)
         eye.SetPosition(*camera.position())
@@ -135,13 +151,29 @@ def _lines(picture: Picture) -> pv.PolyData | None:
     return mesh
 
 
-def _islands(picture: Picture) -> pv.PolyData | None:
-    if not len(picture.shores):
+def _grounds(picture: Picture) -> pv.PolyData | None:
+    """Each is a fan of triangles around its middle."""
+    if not len(picture.grounds):
         return None
-    # Sunk by a hair, so that the shorelines stay on top.
-    points = picture.shores.reshape(-1, 3) - (0, 0, picture.camera.distance / 4_000)
-    mesh = _coloured(points, np.repeat(picture.island_colours, picture.shores.shape[1], axis=0))
-    mesh.SetPolys(_cells(mesh, picture.shores.shape[1]))
+    fans = np.concatenate([picture.grounds, picture.grounds[:, 1:2]], axis=1)
+    corners = fans.shape[1]
+    rim = np.arange(1, corners - 1)
+    triangles: Any = np.arange(len(fans))[:, None, None] * corners + np.column_stack(
+        [0 * rim, rim, rim + 1]
+    )
+    mesh = _coloured(fans.reshape(-1, 3), np.tile(picture.ground_colour, (fans[..., 0].size, 1)))
+    mesh.SetPolys(pv.CellArray.from_regular_cells(triangles.reshape(-1, 3)))
+    return mesh
+
+
+def _rims(picture: Picture) -> pv.PolyData | None:
+    if not len(picture.grounds):
+        return None
+    # Lifted by a hair, so that they stay on top.
+    rims = picture.grounds[:, 1:] + (0, 0, 0.5 / picture.camera.scale)
+    loops = np.concatenate([rims, rims[:, :1]], axis=1)
+    mesh = _coloured(loops.reshape(-1, 3), np.tile(picture.rim_colour, (loops[..., 0].size, 1)))
+    mesh.SetLines(_cells(mesh, loops.shape[1]))
     return mesh
 
 
@@ -162,6 +194,7 @@ def _coloured(points: Floats, colours: Floats) -> pv.PolyData:
 def serve(requests: BinaryIO, frames: BinaryIO) -> None:
     """Answer requests until the window closes the pipe."""
     stage = Stage()
+    stage.rehearse()
     while True:
         try:
             picture, *view = pickle.load(requests)

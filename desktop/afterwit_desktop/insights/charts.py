@@ -73,7 +73,7 @@ class BarChart(Chart):
                     str(at),
                     f.title,
                     f.detail,
-                    trailing=f"{f.value:,.0f}",
+                    trailing=_figure(f.value),
                     tooltip=f"{f.title}\n{f.detail}",
                 )
                 for at, f in enumerate(findings)
@@ -87,7 +87,7 @@ class BarChart(Chart):
         _write(painter, words.adjusted(0, 0, 0, -17), row.title, font(13, 500), colors.text)
         _write(painter, words.adjusted(0, 19, 0, 0), row.detail, font(12), colors.muted)
         _write(painter, area, row.trailing, font(13, 600), colors.text, _RIGHT)
-        share = self._findings[position].value / max(finding.value for finding in self._findings)
+        share = self._findings[position].value / (max(one.value for one in self._findings) or 1)
         track = QRectF(
             area.right() - chart_width, area.center().y() - 4, chart_width - _FIGURE_WIDTH, 9
         )
@@ -222,6 +222,11 @@ class _RowPainter(QStyledItemDelegate):
             _fill(painter, QRectF(option.rect), theme.colors.hover, 6)
         self._chart.paint_row(painter, option.rect.adjusted(_INSET, 0, -_INSET, 0), index.row())
         painter.restore()
+
+
+def _figure(value: float) -> str:
+    """A cost may have a fraction, which matters only while it is small."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:g}"
 
 
 def _day(moment: float) -> str:

@@ -7,19 +7,19 @@ from afterwit_desktop.widgets.markdown import MarkdownView
 
 def show_digest(session: Session) -> None:
     session.run(
-        "Writing the digest",
+        "Writing the summary",
         lambda memory, _: memory.insights.digest(backlog=memory.review.items()),
         lambda markdown: _present(session, markdown),
     )
 
 
 def _present(session: Session, markdown: str) -> None:
-    dialog = Dialog(session.window, "Weekly digest", width=680)
-    view = MarkdownView(markdown, name="Digest", fit=False)
+    dialog = Dialog(session.window, "Weekly summary", width=680)
+    view = MarkdownView(markdown, name="Summary", fit=False)
     view.setMinimumHeight(420)
     view.record_clicked.connect(session.open_record)
     view.record_clicked.connect(dialog.accept)
     dialog.body.addWidget(view)
     dialog.cancel_button.setText("Close")
-    dialog.add_button("Copy as Markdown", lambda: session.copy(markdown, "the digest"))
+    dialog.add_button("Copy as Markdown", lambda: session.copy(markdown, "the summary"))
     dialog.open()

@@ -11,7 +11,7 @@ FEATURE = Feature(
     commands=(
         Command(
             "digest",
-            "Weekly digest…",
+            "Weekly summary…",
             lazy("afterwit_desktop.insights.digest:show_digest"),
             icon="file",
             menu="Tools",

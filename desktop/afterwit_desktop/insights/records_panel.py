@@ -33,20 +33,19 @@ class RecordsPanel(QWidget):
             Button("Show in graph", self._show_in_graph, icon="graph"),
             STRETCH,
         )
-        self._promote = Button("Write its lesson…", self._write_lesson, icon="lesson")
-        top = column(
-            heading, self.detail, 4, buttons, self._promote, spacing=4, margins=(16, 14, 10, 6)
-        )
+        top = column(heading, self.detail, 4, buttons, spacing=4, margins=(16, 14, 10, 6))
         body = column(top, self.list, spacing=0, grow=self.list)
         self.setLayout(row(Divider(vertical=True), body, spacing=0, grow=body))
         self.setFixedWidth(330)
         self.hide()
 
-    def show_finding(self, finding: Finding, *, needs_lesson: bool) -> None:
-        self._promote.setVisible(needs_lesson)
+    def show_finding(self, finding: Finding) -> None:
         self._ids = finding.ids
         self.title.setText(one_line(finding.title, 140))
-        self.detail.setText(f"{plural(len(finding.ids), 'record')} · {finding.detail}".strip(" ·"))
+        count = plural(len(finding.ids), "record")
+        if len(finding.ids) > _MOST_ROWS:
+            count = f"The first {_MOST_ROWS:,} of {count}"
+        self.detail.setText(f"{count} · {finding.detail}".strip(" ·"))
         self.list.set_rows([])
         self.show()
         self.list.setFocus()
@@ -65,9 +64,6 @@ class RecordsPanel(QWidget):
     def _open(self) -> None:
         if ids := self.list.selected_ids():
             self._session.open_record(ids[0])
-
-    def _write_lesson(self) -> None:
-        self._session.invoke("promote", self.list.selected_ids()[:1] or self._ids[:1])
 
     def _show_in_graph(self) -> None:
         self._session.selection.set(())

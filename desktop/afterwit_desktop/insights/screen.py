@@ -1,16 +1,19 @@
 """Where the team keeps failing, what helps, and what waits."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import batched
 from typing import NamedTuple
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from afterwit import Memory
-from afterwit.api.insights import Finding, Overview
+from afterwit.api.insights import Finding, Headline, Overview
 from afterwit_desktop.insights.cards import ChartCard
 from afterwit_desktop.insights.charts import BarChart, TrendChart
 from afterwit_desktop.insights.digest import show_digest
+from afterwit_desktop.insights.headlines import Headlines
 from afterwit_desktop.insights.records_panel import RecordsPanel
 from afterwit_desktop.pages.beginning import awaiting_records
 from afterwit_desktop.session import Session
@@ -21,6 +24,7 @@ from afterwit_desktop.widgets.surfaces import Banner, PageHeader
 from afterwit_desktop.widgets.wording import plural
 
 _HEIGHT_PER_ROW = 150  # a taller window shows more of each chart
+_OF_QUEUES = ("health", "backlog")
 _PERIODS = {"": "All time", "365": "Year", "90": "90 days", "30": "30 days", "7": "Week"}
 
 
@@ -33,16 +37,22 @@ class _Question(NamedTuple):
 
 # By the field of `Overview` that answers it, but for the backlog.
 _QUESTIONS = {
+    "worst": _Question(
+        "The worst open problems",
+        "By cost, which counts repeats, severity, people and lost time",
+        "No open problem struck in this period.",
+        "failure",
+    ),
     "recurring": _Question(
         "Recurring, with no lesson",
-        "Most costly first: by repeats, people hit and time lost",
-        "No failure without a lesson has happened twice.",
+        "By how often each struck",
+        "None of those struck in this period.",
         "failure",
     ),
     "came_back": _Question(
         "Came back after their lesson",
         "The lesson was there, and did not prevent it",
-        "No failure has returned since its lesson was recorded.",
+        "None came back in this period.",
         "failure",
     ),
     "unanswered": _Question(
@@ -53,8 +63,14 @@ _QUESTIONS = {
     ),
     "helped": _Question(
         "Lessons that helped most",
-        "By good reports, and passing runs that used them",
+        "By reports that they helped",
         "Press “It helped” on a lesson, and it shows here. Agents report too.",
+        "outcome",
+    ),
+    "caught": _Question(
+        "Caught by guards",
+        "Places in code that repeated a mistake, on this machine so far",
+        "Give a lesson a guard, and what it stops is counted here.",
         "outcome",
     ),
     "health": _Question(
@@ -82,12 +98,14 @@ class InsightsScreen(View):
         self._overview: Overview | None = None
         self._findings: dict[str, Sequence[Finding]] = {}
         self.period = Segmented("Period", _PERIODS)
-        self.period.set_value(str(session.settings.value("insights/days", "")))
+        self._is_period_chosen = False
         self.period.chosen.connect(self._choose_period)
-        digest = Button("Weekly digest", lambda: show_digest(session), icon="file")
+        digest = Button("Weekly summary", lambda: show_digest(session), icon="file")
         self.header = PageHeader("Insights", "", self.period, digest)
         self.banner = Banner()
         self.records = RecordsPanel(session)
+        self.headlines = Headlines()
+        self.headlines.chosen.connect(self._act)
 
         self.trends = TrendChart("Trends by component")
         self.trends.chosen.connect(self._follow)
@@ -95,59 +113,82 @@ class InsightsScreen(View):
         self._trends_card = ChartCard(self.trends, note, "No failure in this period.", self._fill)
         self.charts: dict[str, BarChart] = {}
         self._cards: dict[str, ChartCard] = {}
-        grid = QGridLayout()
+        self._grid = grid = QGridLayout()
         grid.setSpacing(16)
-        for number, (field, question) in enumerate(_QUESTIONS.items()):
+        for field, question in _QUESTIONS.items():
             chart = self.charts[field] = BarChart(question.title, question.ink)
             chart.chosen.connect(self._follow)
-            card = self._cards[field] = ChartCard(chart, question.note, question.empty, self._fill)
-            grid.addWidget(card, number // 2 + (number > 1), number % 2)
-            grid.setColumnStretch(number % 2, 1)
-        grid.addWidget(self._trends_card, 1, 0, 1, 2)
+            self._cards[field] = ChartCard(chart, question.note, question.empty, self._fill)
+        self._rows: list[tuple[ChartCard, ...]] = []
+        self._place()
 
         hint = "Record or import some failures, and this page shows which of them keep coming back."
         self._pages = QStackedWidget()
-        self._pages.addWidget(ScrollPage(grid, max_width=1400))
+        self._pages.addWidget(ScrollPage(self.headlines, grid, max_width=1400))
         self._pages.addWidget(awaiting_records(session, "insights", "No insights yet", hint))
         self._pages.hide()
         body = row(self._pages, self.records, spacing=0, grow=self._pages)
         self.setLayout(column(self.header, self.banner, body, spacing=0, grow=body))
 
     def refresh(self) -> None:
-        days = int(self.period.value() or 0) or None
+        chosen = self.period.value() if self._is_period_chosen else None
         read, fail = self.session.read, self.banner.show_error
-        read(self, lambda memory: memory.insights.overview(days), self._show, fail)
+        read(self, partial(_read_overview, chosen=chosen), self._show, fail)
         # Apart, since the queues can take far longer than the rest while proposals are sought.
-        read(self._cards["backlog"], _read_backlog, self._show_backlog, fail)
+        read(self._cards["backlog"], _read_queues, self._show_queues, fail)
         self.records.reload()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fill()
 
-    def _choose_period(self, days: str) -> None:
-        self.session.settings.setValue("insights/days", days)
+    def _choose_period(self) -> None:
+        self._is_period_chosen = True
         self.records.hide()
         self.invalidate()
 
-    def _show(self, overview: Overview) -> None:
+    def _show(self, read: tuple[str, Overview]) -> None:
+        period, overview = read
+        self.period.blockSignals(True)
+        self.period.set_value(period)
+        self.period.blockSignals(False)
         self._overview = overview
-        self._findings |= {f: getattr(overview, f) for f in _QUESTIONS if f != "backlog"}
+        self._findings |= {f: getattr(overview, f) for f in _QUESTIONS if f not in _OF_QUEUES}
         self.banner.say("")
+        self.headlines.show_headlines(overview.headlines)
         has_any = any((overview.failures, overview.new_lessons, overview.unanswered))
-        self._pages.setCurrentIndex(0 if has_any or self.period.value() else 1)
+        self._pages.setCurrentIndex(0 if has_any or overview.headlines else 1)
         self._pages.show()
         failures = plural(len(overview.failures), "failure")
         if overview.failures_before is not None:
             failures += f" ({overview.failures_before:,} before)"
         summary = f"{failures}, {plural(len(overview.new_lessons), 'lesson')}"
-        self.header.subtitle.setText(summary if has_any else "")
+        self.header.subtitle.setText(summary if has_any or overview.headlines else "")
         self._fill()
 
-    def _show_backlog(self, findings: Sequence[Finding]) -> None:
-        self._findings["backlog"] = findings
+    def _show_queues(self, findings: dict[str, Sequence[Finding]]) -> None:
+        self._findings |= findings
         self._fill()
+
+    def _place(self) -> None:
+        """Two to a row, with the trends under the first row. Empty charts go to the end."""
+        full = [card for field, card in self._cards.items() if self._findings.get(field)]
+        empty = [card for card in self._cards.values() if card not in full]
+        rows = [
+            *batched(full[:2], 2),
+            (self._trends_card,),
+            *batched(full[2:], 2),
+            *batched(empty, 2),
+        ]
+        if rows != self._rows:
+            self._rows = rows
+            for number, cards in enumerate(rows):
+                for place, card in enumerate(cards):
+                    self._grid.removeWidget(card)
+                    self._grid.addWidget(card, number, place, 1, 2 // len(cards))
+                    self._grid.setColumnStretch(place, 1)
 
     def _fill(self) -> None:
+        self._place()
         first = max(5, self.height() // _HEIGHT_PER_ROW)
         for field, findings in self._findings.items():
             shown = self._cards[field].room_for(len(findings), first)
@@ -156,17 +197,31 @@ class InsightsScreen(View):
             shown = self._trends_card.room_for(len(overview.trends), first + 1)
             self.trends.show_trends(overview.trends[:shown], overview.step_times)
 
+    def _act(self, headline: Headline) -> None:
+        if headline.writes_lesson:
+            self.session.invoke("promote", headline.finding.ids[:1])
+        else:
+            self._follow(headline.finding)
+
     def _follow(self, finding: Finding) -> None:
         if finding.query:
             self.session.go("search", finding.query)
         elif finding.queue:
             self.session.go("review", finding.queue)
+        elif finding.problem or finding.view:
+            self.session.go("problems", finding.problem or finding.view)
         elif len(finding.ids) == 1:
             self.session.open_record(finding.ids[0])
         else:
-            is_group = finding in self._findings["recurring"]
-            self.records.show_finding(finding, needs_lesson=is_group)
+            self.records.show_finding(finding)
 
 
-def _read_backlog(memory: Memory) -> Sequence[Finding]:
-    return memory.insights.backlog(memory.review.items())
+def _read_overview(memory: Memory, chosen: str | None) -> tuple[str, Overview]:
+    """Until someone chooses a period, it is one that has data."""
+    days = memory.insights.period() if chosen is None else int(chosen or 0) or None
+    return str(days or ""), memory.insights.overview(days, with_health=False)
+
+
+def _read_queues(memory: Memory) -> dict[str, Sequence[Finding]]:
+    insights = memory.insights
+    return {"backlog": insights.backlog(memory.review.items()), "health": insights.health()}

@@ -13,5 +13,6 @@ def awaiting_records(session: Session, icon: str, title: str, text: str) -> Empt
         title,
         text,
         Button("Import…", partial(session.invoke, "import"), icon="import", kind="primary"),
+        Button("Learn from a repository…", partial(session.invoke, "harvest")),
         Button("Add the starter lessons", partial(session.invoke, "load-starter")),
     )

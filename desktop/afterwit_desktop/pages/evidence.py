@@ -73,8 +73,8 @@ def _step(stored: Stored[Any], role: str, agrees: bool = True) -> Row:
         stored.id,
         record.title or role,
         detail,
-        stored.kind,
-        "" if agrees else "danger",
+        "error" if exit_code else stored.kind,
+        "danger" if exit_code or not agrees else "",
         trailing=ago(getattr(record, "occurred_at", 0)),
         tooltip=f"{record.title}\n{detail}",
     )

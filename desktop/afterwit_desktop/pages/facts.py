@@ -22,7 +22,7 @@ from afterwit_desktop.widgets.wording import one_line, plural, sentence_case
 
 TIERS = {
     "verified": "A sandbox run failed before the fix and passed after it.",
-    "reported": "A person's or an agent's qualified account.",
+    "reported": "A person or an agent said so. No run has checked it.",
     "imported": "Taken from a document, with its source.",
 }
 _SHOWN_ELSEWHERE = {"Supported by", "Contradicted by", "Prevents"}
@@ -31,7 +31,9 @@ MAX_TAGS = 8
 
 def badges(details: Details) -> Flow:
     record, shown = details.stored.record, []
-    if state := getattr(record, "state", ""):
+    if getattr(record, "sent_back", False):
+        shown.append(Badge("Changes requested", "warning"))
+    elif state := getattr(record, "state", ""):
         shown.append(Badge(sentence_case(state), tone_of(state)))
     if weighed := details.assessment:
         tier = Badge(sentence_case(weighed.tier), tone_of(weighed.tier))
@@ -49,6 +51,8 @@ def badges(details: Details) -> Flow:
     if details.stored.kind == "lesson" and record.project:
         shown.append(Badge(f"Only in {one_line(record.project.rpartition('/')[2], 30)}"))
         shown[-1].setToolTip(plain_tooltip(f"Recalled only in {record.project}."))
+    if details.assignee:
+        shown.append(Badge(f"Assigned to {one_line(details.assignee, 30)}"))
     shown += [Badge(f"#{one_line(tag, 30)}") for tag in getattr(record, "tags", ())[:MAX_TAGS]]
     is_teams = details.stored.scope == "team"
     return Flow(*shown, *([Label(_byline(details), "caption")] if is_teams else []))
@@ -89,7 +93,8 @@ def links_section(session: Session, details: Details, lessons: list[Details]) ->
         Row(
             link.id,
             link.title or sentence_case(link.kind),
-            icon=link.kind,
+            icon="error" if link.has_failed else link.kind,
+            icon_color="danger" if link.has_failed else "",
             trailing=link.label,
             tooltip=link.title,
         )

@@ -1,6 +1,5 @@
 """The form's fields, and the `remember` request that their answers make."""
 
-import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -37,7 +36,7 @@ type Lines = tuple[tuple[Prompt, ...], ...]
 
 OPENING: Lines = (
     (Prompt("summary", "What happened?", "The deploy locked the orders table for four minutes"),),
-    (Prompt("observed.error", "Error or stack trace", "Paste it as it appeared", 3, False),),
+    (Prompt("observed.error", "Error or stack trace", "Paste it, or a screenshot", 3, False),),
     (Prompt("classification", "What kind of event was it?", options=CLASSIFICATIONS),),
     (
         Prompt("environment", "Environment", "postgresql 15, python 3.12", required=False),
@@ -46,7 +45,7 @@ OPENING: Lines = (
     (Prompt("failure_portion", "Which part broke an earlier expectation?", lines=2),),
 )
 
-# In the order of the four qualification questions.
+# In the order of the four questions.
 ANSWERS: tuple[Lines, ...] = (
     (
         (
@@ -111,7 +110,10 @@ ANSWERS: tuple[Lines, ...] = (
                 False,
             ),
         ),
-        (Prompt("lesson.title", "Title", "Taken from the rule if left blank", required=False),),
+        (
+            Prompt("lesson.title", "Title", "Taken from the rule if left blank", required=False),
+            Prompt("lesson.tags", "Tags", "Separated by commas", required=False),
+        ),
     ),
 )
 
@@ -122,22 +124,14 @@ ALSO_ANSWERS = {
 }
 
 
-def answer_in(request: Mapping[str, Any], path: str) -> str:
-    part, _, name = path.rpartition(".")
-    value = (request.get(part, {}) if part else request).get(name, "")
-    if isinstance(value, Mapping):
-        return ", ".join(f"{tool} {version}" for tool, version in value.items())
-    return "\n".join(value) if isinstance(value, list | tuple) else str(value)
-
-
-def request_from(answers: Mapping[str, str], prefill: Mapping[str, Any]) -> dict[str, Any]:
-    """What the form was opened with and has no field for is kept."""
-    request = copy.deepcopy(dict(prefill))
-    repeated = {to: answer_in(prefill, to) or answers[path] for path, to in ALSO_ANSWERS.items()}
+def request_from(answers: Mapping[str, str]) -> dict[str, Any]:
+    request: dict[str, Any] = {}
+    repeated = {to: answers[path] for path, to in ALSO_ANSWERS.items()}
     for path, text in {**answers, **repeated}.items():
         part, _, name = path.rpartition(".")
         (request.setdefault(part, {}) if part else request)[name] = text
     pairs = (entry.strip().partition(" ") for entry in answers["environment"].split(","))
     request["environment"] = {name: version.strip() for name, _, version in pairs if name}
     request["lesson"]["cues"] = answers["lesson.cues"].splitlines()
+    request["lesson"]["tags"] = [*filter(None, map(str.strip, answers["lesson.tags"].split(",")))]
     return request

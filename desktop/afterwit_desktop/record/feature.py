@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from afterwit_desktop.contributions import Command, RecordAction
+from afterwit_desktop.contributions import Command, Pane, RecordAction, RecordPanel, Slot
 from afterwit_desktop.feature import Feature, lazy
 
 if TYPE_CHECKING:
@@ -36,12 +36,26 @@ FEATURE = Feature(
         Command(
             "remember",
             "Record a failure…",
-            lazy(f"{_HERE}.form:open_form"),
+            lazy(f"{_HERE}.capture:open_capture"),
             "plus",
             "Ctrl+N",
             "File",
         ),
+        Command(
+            "remember-in-full",
+            "Record a failure in full…",
+            lazy(f"{_HERE}.form:open_form"),
+            "edit",
+            "Ctrl+Shift+N",
+            "File",
+        ),
+        Command("answer", "Answer…", lazy(f"{_HERE}.questions:answer"), listed=False),
     ),
+    record_panels=(
+        RecordPanel(lazy(f"{_HERE}.screenshots:gallery"), kinds=("lesson", "failure")),
+        RecordPanel(lazy(f"{_HERE}.questions:open_questions")),
+    ),
+    panes=(Pane(Slot.SIDEBAR, "Drafts", lazy(f"{_HERE}.drafts:Drafts")),),
     record_actions=(
         RecordAction(
             "open", "Open", lambda session, ids: session.open_record(ids[0]), "expand", ()

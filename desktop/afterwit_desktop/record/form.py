@@ -1,35 +1,36 @@
-"""The form that records a failure. It asks the four questions, and shows similar lessons."""
+"""The fuller way to record a failure: the four questions."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from afterwit import AfterwitError, BadInput
-from afterwit.api.records import RememberAnswer, project_at
+from afterwit import AfterwitError, BadInput, Memory, Progress
+from afterwit.api.records import Lesson, RememberAnswer, project_at
 from afterwit.window import QUESTIONS, is_placeholder
+from afterwit_desktop.pages.keeping import DraftKeeper, Editor
+from afterwit_desktop.pages.previewing import Previewed
 from afterwit_desktop.record.answers import (
     ALSO_ANSWERS,
     ANSWERS,
     OPENING,
     Lines,
     Prompt,
-    answer_in,
     request_from,
 )
-from afterwit_desktop.record.similar import SimilarLessons
+from afterwit_desktop.record.error_area import ErrorArea
+from afterwit_desktop.record.screenshots import Attachments
+from afterwit_desktop.record.similar import Similar
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Choice, TextArea, TextField
-from afterwit_desktop.widgets.dialogs import Dialog, confirm, field
+from afterwit_desktop.widgets.dialogs import Dialog, field
 from afterwit_desktop.widgets.labels import Badge, Label, restyle
 from afterwit_desktop.widgets.layout import Divider, ScrollPage, boxed, row
+from afterwit_desktop.widgets.pictures import Picture
 from afterwit_desktop.widgets.surfaces import Card
 
-type Editor = TextField | TextArea | Choice
-
 _DESCRIBING = ("summary", "observed.error", "observed.outcome", "cause.evidence", "lesson.rule")
-_KEPT = "It was kept as a qualification attempt, and no lesson was made."
+_KEPT = "No lesson was made. What you typed is kept."
 _VERDICTS = {
     "not_preexisting_requirement": "A new or clarified requirement or a preference is no failure.",
     "uncertain_classification": "Record it again once you know that it was a failure.",
@@ -37,8 +38,29 @@ _VERDICTS = {
 }
 
 
-def open_form(session: Session, prefill: Mapping[str, Any] | None = None) -> None:
-    FailureForm(session, prefill or {}).open()
+def open_form(session: Session, typed: Mapping[str, str] | None = None, draft: str = "") -> None:
+    FailureForm(session, typed or {}, draft=draft).open()
+
+
+def offer_project(
+    session: Session, editor: TextField, keeper: DraftKeeper
+) -> Callable[[dict[str, Any]], str | None]:
+    """Fills in the project of the app's folder. The result gives a request's `folder`."""
+
+    def offer(project: str) -> None:
+        keeper.start["project"] = project
+        if not editor.text():
+            editor.setText(project)
+
+    def folder_for(request: dict[str, Any]) -> str | None:
+        # As a default and not a demand, the project lets a repeat find its widened lesson.
+        if not request["project"] or request["project"] != keeper.start["project"]:
+            return None
+        request["project"] = ""
+        return "."
+
+    session.read(editor, lambda _: _project_here(), offer)
+    return folder_for
 
 
 def _project_here() -> str:
@@ -48,46 +70,67 @@ def _project_here() -> str:
 
 
 class FailureForm(Dialog):
-    def __init__(self, session: Session, prefill: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        typed: Mapping[str, str],
+        pictures: Sequence[Picture] = (),
+        draft: str = "",
+    ) -> None:
+        """`typed` has texts to start with, by their paths in the request."""
         text = "It becomes a lesson when all four questions have an answer. Secrets are masked."
-        super().__init__(session.window, "Record a failure", text, width=900)
-        self._session, self._prefill = session, prefill
-        self._offered = ""
+        super().__init__(session.window, "Record a failure in full", text, width=900)
+        self._session = session
         self._editors: dict[str, Editor] = {}
         self._fields: dict[str, QWidget] = {}
         self._ticks: list[tuple[Badge, Lines]] = []
+        self._pictures = Attachments(session)
         self._page = ScrollPage(*self._lines(OPENING), spacing=12, margins=(0, 0, 8, 0))
+        self._page.body.insertWidget(2, self._pictures)
         for number, (question, lines) in enumerate(
             zip(QUESTIONS.values(), ANSWERS, strict=True), 1
         ):
             self._page.body.addWidget(self._question(number, question, lines))
-        self.similar = SimilarLessons(session)
-        self.body.addLayout(row(self._page, Divider(vertical=True), self.similar, grow=self._page))
+        self.similar = Similar(session)
+        self.similar.setFixedWidth(300)
+        page = Previewed(session, self._page, self._as_lesson)
+        self.heading.addWidget(page.switch)
+        self.body.addLayout(row(page, Divider(vertical=True), self.similar, grow=page), 1)
         self._progress = Label("", "muted")
         self.footer.insertWidget(0, self._progress)
         self._save = self.add_button("Record", self._submit)
         self._save.setDefault(False)  # Enter in one of many fields is no wish to submit
         self.resize(1000, min(900, session.window.height() - 40))
-        self._untouched = self._answers()
+        self._start(typed, pictures, draft)
+
+    def _start(self, typed: Mapping[str, str], pictures: Sequence[Picture], draft: str) -> None:
+        keeper = DraftKeeper(self._session, self, "remember-in-full", self._editors)
+        self._pictures.keep_with(keeper)
+        project = self._editors["project"]
+        assert isinstance(project, TextField)
+        self._folder_for = offer_project(self._session, project, keeper)
+        for path, text in typed.items():
+            editor = self._editors[path]
+            (editor.set_value if isinstance(editor, Choice) else editor.setText)(text)
+        if typed.keys() - {"project"} or pictures:
+            self._pictures.show_pictures(pictures)
+            keeper.keep()
+        else:
+            keeper.start |= typed
+            keeper.resume(draft)
         self._editors["summary"].setFocus()
         self._update()
-        if "project" not in prefill:
-            session.read(self, lambda _: _project_here(), self._offer_project)
 
-    def _offer_project(self, project: str) -> None:
-        editor = self._editors["project"]
-        if isinstance(editor, TextField) and not editor.text():
-            editor.setText(project)
-            self._untouched["project"] = self._offered = project
-
-    def reject(self) -> None:
-        if self._answers() == self._untouched:
-            super().reject()
-        else:
-            text = "What you typed has not been recorded."
-            confirm(
-                self, "Discard this failure?", text, "Discard", partial(self.done, 0), danger=True
-            )
+    def _as_lesson(self) -> Lesson:
+        typed = self._answers()
+        return Lesson(
+            title=typed["lesson.title"],
+            rule=typed["lesson.rule"],
+            cause=typed["cause.evidence"],
+            prevention=typed["lesson.prevention"],
+            verification=typed["lesson.verification"],
+            error=typed["observed.error"],
+        )
 
     def _question(self, number: int, question: str, lines: Lines) -> Card:
         tick, title = Badge(str(number)), Label(question, "strong", wrap=True)
@@ -108,20 +151,17 @@ class FailureForm(Dialog):
         return shown
 
     def _editor(self, prompt: Prompt) -> Editor:
-        given = answer_in(self._prefill, prompt.path)
         editor: Editor
         if prompt.options:
             editor = Choice(prompt.label, prompt.options)
-            editor.set_value(given)
-            editor.chosen.connect(self._update)
+        elif prompt.path == "observed.error":
+            editor = ErrorArea(self._session, prompt.label, prompt.example, lines=prompt.lines)
+            editor.pictured.connect(self._pictures.add)
         elif prompt.lines > 1:
             editor = TextArea(prompt.label, prompt.example, lines=prompt.lines)
-            editor.setPlainText(given)
-            editor.textChanged.connect(self._update)
         else:
             editor = TextField(prompt.label, prompt.example)
-            editor.setText(given)
-            editor.textChanged.connect(self._update)
+        (editor.chosen if isinstance(editor, Choice) else editor.textChanged).connect(self._update)
         self._editors[prompt.path] = editor
         return editor
 
@@ -147,18 +187,17 @@ class FailureForm(Dialog):
         self.similar.look_for("\n".join(filter(None, map(answers.get, _DESCRIBING))))
 
     def _submit(self) -> None:
-        request = request_from(self._answers(), self._prefill)
-        # As a default and not a demand, the project lets a repeat find its widened lesson.
-        folder = "." if self._offered and request["project"] == self._offered else None
-        request["project"] = "" if folder else request["project"]
+        request, images = request_from(self._answers()), self._pictures.files
+        folder = self._folder_for(request)
+
+        def record(memory: Memory, _: Progress) -> RememberAnswer:
+            answer = memory.remember(request, folder=folder)
+            if answer.incident_id and images:
+                memory.capturing.attach(answer.incident_id, images)
+            return answer
+
         self._set_busy(True)
-        self._session.run(
-            "Recording",
-            lambda memory, _: memory.remember(request, folder=folder),
-            self._answered,
-            self._refused,
-            owner=self,
-        )
+        self._session.run("Recording", record, self._answered, self._refused, owner=self)
 
     def _set_busy(self, busy: bool) -> None:
         self._page.setEnabled(not busy)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 from afterwit.api.records import Details, Lesson
 from afterwit.api.review import Claim, Item, PurgePlan, Receipt
 from afterwit.window import Purged, Review
+from afterwit_desktop.pages.picker import Picker
 from afterwit_desktop.review.form import CARE, EVERYTHING, WORDING, LessonDialog, LessonForm
 from afterwit_desktop.review.history import show_history
 from afterwit_desktop.review.picker import LessonPicker
@@ -16,7 +17,7 @@ from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import TextArea, TextField
 from afterwit_desktop.widgets.dialogs import Dialog, field
 from afterwit_desktop.widgets.rows import Row, RowList
-from afterwit_desktop.widgets.wording import plural, sentence_case
+from afterwit_desktop.widgets.wording import one_line, plural, sentence_case
 
 type Ids = Sequence[str]
 
@@ -29,12 +30,17 @@ def edit(session: Session, ids: Ids) -> None:
     def open_form(details: Details) -> None:
         stored = details.stored
         waits = not details.may_decide and stored.record.state != "proposed"
+        text = "Your edit will wait for a reviewer." if waits else ""
+        if details.is_own and (step := details.awaits_author):
+            said = f"{details.names[step.author]} said: “{one_line(step.reason, 400)}”\n"
+            text = f"{said if step.reason else ''}Your correction returns it to the review queue."
         LessonDialog(
             session,
             "Edit lesson",
             LessonForm(EVERYTHING, stored.record),
             lambda review, fields, reason: review.edit(stored, fields, reason=reason),
-            text="Your edit will wait for a reviewer." if waits else "",
+            text=text,
+            draft=("edit", stored.id),
         ).open()
 
     _with_record(session, ids[0], open_form)
@@ -57,7 +63,10 @@ def edit_all(session: Session, ids: Ids) -> None:
 def promote(session: Session, ids: Ids) -> None:
     def open_form(details: Details) -> None:
         failure = details.stored.record
-        start = Lesson(title=failure.title, component=failure.component, tags=failure.tags)
+        cause = failure.details.get("Cause", "")
+        start = Lesson(
+            title=failure.title, cause=cause, component=failure.component, tags=failure.tags
+        )
         form = LessonForm((*WORDING, ("component", "tags")), start)
         LessonDialog(
             session,
@@ -67,6 +76,7 @@ def promote(session: Session, ids: Ids) -> None:
             text="The failure becomes its evidence. It is proposed until someone approves it.",
             action="Promote",
             reason=None,
+            draft=("promote", details.stored.id),
         ).open()
         form.editors["rule"].setFocus()
 
@@ -86,9 +96,7 @@ def mark_stale(session: Session, ids: Ids) -> None:
 
 
 def _take_out(session: Session, ids: Ids, state: Literal["retired", "stale"], action: str) -> None:
-    text = (
-        f"{plural(len(ids), 'lesson')} will leave recall. The history stays, and you can undo it."
-    )
+    text = f"Agents will no longer get {plural(len(ids), 'lesson')}. You can undo it."
     dialog = Dialog(session.window, action, text)
     editor = TextField("Reason", "Shown in the history")
     dialog.body.addLayout(field("Reason", editor))
@@ -158,11 +166,17 @@ def look_for_generalizations(session: Session) -> None:
 
 
 def supersede(session: Session, ids: Ids) -> None:
-    _pick(session, ids, "Supersede by…", "Supersede", lambda r, other: r.supersede(ids, other))
+    _pick(session, ids, "Replace with…", "Replace", lambda r, other: r.supersede(ids, other))
 
 
 def attach(session: Session, ids: Ids) -> None:
-    _pick(session, ids, "Put under a parent", "Attach", lambda r, other: r.set_parent(ids, other))
+    _pick(
+        session,
+        ids,
+        "Put under a general lesson",
+        "Attach",
+        lambda r, other: r.set_parent(ids, other),
+    )
 
 
 def detach(session: Session, ids: Ids) -> None:
@@ -185,7 +199,7 @@ def _pick(
     *,
     failures: bool = False,
 ) -> None:
-    def picked(dialog: LessonPicker, other: str) -> None:
+    def picked(dialog: Picker, other: str) -> None:
         apply_from(dialog, session, lambda review: change(review, other))
 
     def open_picker(details: Details) -> None:

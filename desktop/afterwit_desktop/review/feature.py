@@ -32,6 +32,16 @@ def _decides_live(session: Session, details: Details) -> bool:
     return details.may_decide and _is_live(session, details)
 
 
+def _can_send_back(_: Session, details: Details) -> bool:
+    lesson = details.stored.record
+    return details.may_decide and lesson.state == "proposed" and not lesson.sent_back
+
+
+def _talk(name: str, title: str, icon: str, **more: Any) -> RecordAction[Session]:
+    run = lazy(f"{_HERE}.talking:{name.replace('-', '_')}")
+    return RecordAction(name, title, run, icon, **more)
+
+
 def _action(name: str, title: str, icon: str, **more: Any) -> RecordAction[Session]:
     return RecordAction(
         name, title, lazy(f"{_HERE}.actions:{name.replace('-', '_')}"), icon, **more
@@ -43,7 +53,7 @@ FEATURE = Feature(
     "Review",
     "review",
     screen=lazy(f"{_HERE}.screen:ReviewScreen"),
-    count=lambda memory: sum(memory.review.counts().values()),
+    count=lambda memory: sum(memory.review.counts(mine_to_decide=True).values()),
     commands=(
         Command(
             "look-for-generalizations",
@@ -58,10 +68,13 @@ FEATURE = Feature(
             lambda session: session.go("review", "decided"),
             "history",
         ),
+        Command("owners", "Component owners…", lazy(f"{_HERE}.talking:show_owners"), "person"),
     ),
     record_actions=(
         _action("edit", "Edit…", "edit", prominent=True),
         _action("edit-all", "Set tags, owner or component…", "tag", takes="several"),
+        _talk("comment", "Comment…", "comment", kinds=(), applies=lambda _, d: d.takes_comments),
+        _talk("assign", "Assign…", "person", kinds=("lesson", "failure"), takes="any"),
         _action(
             "promote",
             "Promote to a lesson…",
@@ -82,13 +95,22 @@ FEATURE = Feature(
             takes="any",
             applies=_decides(lambda lesson: lesson.state != "approved"),
         ),
+        _talk("request-changes", "Request changes…", "undo", takes="any", applies=_can_send_back),
         _action("mark-stale", "Mark stale…", "clock", takes="any", applies=_decides_live),
         _action("retire", "Retire…", "archive", takes="any", applies=_decides_live),
-        _action("supersede", "Supersede by…", "forward", takes="any", applies=_decides_live),
-        _action("attach", "Put under a parent…", "layers", takes="any", applies=_decides_live),
+        _action(
+            "supersede",
+            "Replace with another lesson…",
+            "forward",
+            takes="any",
+            applies=_decides_live,
+        ),
+        _action(
+            "attach", "Put under a general lesson…", "layers", takes="any", applies=_decides_live
+        ),
         _action(
             "detach",
-            "Detach from its parent",
+            "Take out of its general lesson",
             "minus",
             takes="any",
             applies=_decides(lambda lesson: lesson.parent),

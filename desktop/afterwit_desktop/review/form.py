@@ -1,21 +1,21 @@
 """Editors for a lesson's fields."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QResizeEvent
+from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
 from afterwit import BadInput
 from afterwit.api.records import Lesson
 from afterwit.api.review import FieldChange, Receipt, parse_versions
 from afterwit.window import Review
+from afterwit_desktop.pages.keeping import DraftKeeper
+from afterwit_desktop.pages.previewing import Previewed
 from afterwit_desktop.review.receipts import apply_from
 from afterwit_desktop.session import Session
-from afterwit_desktop.widgets.controls import TextArea, TextField
+from afterwit_desktop.widgets.controls import GrowingArea, TextArea, TextField
 from afterwit_desktop.widgets.dialogs import Dialog, field
 from afterwit_desktop.widgets.layout import ScrollPage, column, row
 
@@ -46,7 +46,7 @@ _FIELDS = {
     "prevention": _Field("Prevention", 2),
     "verification": _Field("Verification", 2),
     "error": _Field("Error or symptom", 2),
-    "cues": _Field("Cues", 2, "Symptoms and tasks to find it by, one on each line", str.splitlines),
+    "cues": _Field("Also found by", 2, "Symptoms and tasks, one on each line", str.splitlines),
     "applicability": _Field("Applies to", 2, "Tables that take writes during a deploy"),
     "counterexamples": _Field("Does not apply to", 2),
     "project": _Field("Only in this repository", example="host/owner/name; blank for all"),
@@ -58,7 +58,10 @@ _FIELDS = {
     "owner": _Field("Owner"),
     "review_at": _Field("Review on", 0, "YYYY-MM-DD", _parse_day),
 }
-_MOST_LINES = 10
+_PREVIEWED = (
+    *("title", "rule", "cause", "prevention", "verification", "error"),
+    *("applicability", "counterexamples"),
+)
 type Rows = Sequence[tuple[str, ...] | QWidget]
 """The fields of each row, or a widget to put between two rows."""
 
@@ -68,33 +71,12 @@ CARE: Rows = (("component", "tags"), ("owner", "review_at"))
 EVERYTHING: Rows = (*WORDING, ("error",), ("cues",), *CARE, *REACH)
 
 
-class _GrowingArea(TextArea):
-    """As tall as its text, so that no line of what is approved is out of sight."""
-
-    def __init__(self, name: str, placeholder: str, lines: int) -> None:
-        super().__init__(name, placeholder, lines=lines)
-        self._least_lines = lines
-        self.textChanged.connect(self._fit)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        QTimer.singleShot(0, self, self._fit)  # the text is wrapped anew after this event
-
-    def _fit(self) -> None:
-        document = self.document()
-        blocks = map(document.findBlockByNumber, range(min(document.blockCount(), _MOST_LINES)))
-        height = sum(self.blockBoundingRect(block).height() for block in blocks)
-        line = self.fontMetrics().lineSpacing()
-        height = min(max(height, self._least_lines * line), _MOST_LINES * line)
-        frame = self.height() - self.contentsRect().height() + 2 * document.documentMargin()
-        self.setFixedHeight(math.ceil(height + frame))
-
-
 class LessonForm(QWidget):
     def __init__(self, rows: Rows, lesson: Lesson) -> None:
         super().__init__()
         self.editors: dict[str, TextField | TextArea] = {}
         self._loaded: dict[str, str] = {}
+        self._lesson = lesson
         lines = [
             names
             if isinstance(names, QWidget)
@@ -117,11 +99,14 @@ class LessonForm(QWidget):
         """As if the person had typed them."""
         for name, value in values.items():
             editor, text = self.editors[name], FieldChange.of(name, "", value).after
-            if isinstance(editor, TextArea):
-                editor.setPlainText(text)
-            else:
-                editor.setText(text)
+            editor.setText(text)
+            if isinstance(editor, TextField):
                 editor.setCursorPosition(0)
+
+    def as_read(self) -> Lesson:
+        """The lesson's words as they are typed now, for a preview."""
+        typed = {name: self.editors[name].text() for name in _PREVIEWED if name in self.editors}
+        return replace(self._lesson, description="", **typed)
 
     def changes(self) -> dict[str, object]:
         """The fields that were edited. Raises `BadInput` for one that cannot be read."""
@@ -134,7 +119,7 @@ class LessonForm(QWidget):
 
     def _editor(self, name: str) -> QWidget:
         label, lines, example, _ = _FIELDS[name]
-        editor = _GrowingArea(label, example, lines) if lines else TextField(label, example)
+        editor = GrowingArea(label, example, lines) if lines else TextField(label, example)
         self.editors[name] = editor
         return editor
 
@@ -152,17 +137,23 @@ class LessonDialog(Dialog):
         text: str = "",
         action: str = "Save",
         reason: str | None = "",
+        draft: tuple[str, str] | None = None,
     ) -> None:
+        """`draft` is the record action that opens it and the record's id, to keep edits under."""
         super().__init__(session.window, title, text, width=660)
         self._session, self._form, self._save = session, form, save
         self._reason = TextField("Reason", "Shown in the history")
         self._reason.setText(reason or "")
         page = ScrollPage(form, margins=(0, 0, 10, 0))
-        page.setMinimumHeight(min(form.sizeHint().height() + 4, 400))
-        self.body.addWidget(page, 1)
+        page.setMinimumHeight(min(form.sizeHint().height() + 4, session.window.height() - 280))
+        previewed = Previewed(session, page, form.as_read)
+        self.heading.addWidget(previewed.switch)
+        self.body.addWidget(previewed, 1)
         if reason is not None:
             self.body.addLayout(field("Reason", self._reason))
         self.add_button(action, self._submit)
+        if draft:
+            DraftKeeper(session, self, draft[0], form.editors).resume(draft[1])
         form.setFocus()
 
     def _submit(self) -> None:

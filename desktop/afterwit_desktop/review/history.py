@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from afterwit.api.review import Entry
 from afterwit.window import Review
+from afterwit_desktop.pages.diff_view import diff_sections
 from afterwit_desktop.pages.listing import RecordList
 from afterwit_desktop.pages.sections import section
-from afterwit_desktop.review.diff_view import diff_sections
+from afterwit_desktop.pages.split import align_left, list_and_detail
 from afterwit_desktop.review.queues import entry_row
 from afterwit_desktop.review.receipts import apply
-from afterwit_desktop.review.split import align_left, list_and_detail
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button

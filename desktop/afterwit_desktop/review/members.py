@@ -14,16 +14,18 @@ from PySide6.QtWidgets import (
 )
 
 from afterwit.api.records import Lesson, Stored
-from afterwit.api.review import FieldChange
+from afterwit.api.review import FieldChange, Item
+from afterwit_desktop.review.opening import opening
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import IconButton
 from afterwit_desktop.widgets.labels import Badge, ElidedLabel, Label
 from afterwit_desktop.widgets.layout import boxed, clear, column, row
+from afterwit_desktop.widgets.prose import Prose
 from afterwit_desktop.widgets.surfaces import Card
 from afterwit_desktop.widgets.wording import ago, one_line, sentence_case
 
 _ACROSS = 3
-_ALWAYS_SHOWN = ("cause", "rule")
+_ALWAYS_SHOWN = ("rule", "cause")
 _IN_THE_HEAD = ("title", "component")
 _DROPPED_OPACITY = 0.4
 
@@ -63,13 +65,14 @@ class Members(QWidget):
     def _lay_out(self, chosen: set[str]) -> None:
         clear(self._grid)
         self._boxes = []
+        marks = () if self._keep_one else Item.shared_words(self.lessons)
         across = 2 if len(self.lessons) == 4 else min(_ACROSS, len(self.lessons))
         self._grid.setHorizontalSpacing(8)
         for at in range(_ACROSS):
             self._grid.setColumnStretch(at, int(at < across))
         for position, lesson in enumerate(self.lessons):
             band, at = divmod(position, across)
-            cells = self._cells(position, lesson, lesson.id in chosen)
+            cells = self._cells(position, lesson, lesson.id in chosen, marks)
             top = band * (len(cells) + 1)
             # The card lies behind the cells, so that the same fields line up across the cards.
             self._grid.addWidget(Card(), top, at, len(cells), 1)
@@ -77,7 +80,9 @@ class Members(QWidget):
                 self._grid.addWidget(cell, top + line, at, Qt.AlignmentFlag.AlignTop)
             self._grid.setRowMinimumHeight(top + len(cells), 8)
 
-    def _cells(self, position: int, lesson: Stored[Lesson], is_chosen: bool) -> list[QWidget]:
+    def _cells(
+        self, position: int, lesson: Stored[Lesson], is_chosen: bool, marks: tuple[str, ...]
+    ) -> list[QWidget]:
         record = lesson.record
         box = QRadioButton() if self._keep_one else QCheckBox()
         box.setAccessibleName(f"Keep {record.title}")
@@ -103,7 +108,8 @@ class Members(QWidget):
         for name in self._fields():
             value = FieldChange.of(name, "", getattr(record, name)).after
             heading = Label(sentence_case(name), "section")
-            text = Label(one_line(value, 600) or "—", wrap=True, selectable=True)
+            text = Prose(opening(value) or "—", name=sentence_case(name), marks=marks)
+            text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             cells.append(boxed(column(heading, text, spacing=3, margins=(12, 2, 12, 10))))
         if not self._keep_one:
             for widget in (title, *cells[1:]):
@@ -119,7 +125,8 @@ class Members(QWidget):
             if self._keep_one and name not in _IN_THE_HEAD
             if any(getattr(other, name) != getattr(first, name) for other in others)
         )
-        return list(dict.fromkeys([*_ALWAYS_SHOWN, *differing]))
+        stated = (n for n in _ALWAYS_SHOWN if any(getattr(one, n) for one in (first, *others)))
+        return list(dict.fromkeys([*stated, *differing]))
 
     def _clicked(self, clicked: QAbstractButton) -> None:
         if self._keep_one:

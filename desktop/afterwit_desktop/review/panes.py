@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 from afterwit.api.records import Details
 from afterwit.api.review import Item
 from afterwit.window import ChoiceName
+from afterwit_desktop.pages.diff_view import diff_sections
 from afterwit_desktop.pages.listing import RecordList
 from afterwit_desktop.pages.page import RecordPage
-from afterwit_desktop.pages.sections import section
-from afterwit_desktop.review.diff_view import diff_sections
+from afterwit_desktop.pages.sections import section, written_text
 from afterwit_desktop.review.members import Members
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.code import CodeView
@@ -69,11 +69,9 @@ class LessonPane(Pane):
         for position, share in enumerate((3, 2)[: len(parts)]):
             cards.setStretch(position, share)
         is_plain = item.queue == "new"
-        self._page = RecordPage(
-            session, Label(item.why, "muted", wrap=True) if is_plain else boxed(cards)
-        )
+        self._page = RecordPage(session, _why_new(session, item) if is_plain else boxed(cards))
         self.setLayout(column(self._page))
-        record_id = [*item.lessons, *item.evidence][0].id
+        record_id = item.records[0].id
         self._page.show_record(record_id)
         if item.lessons and not is_plain:
             session.read(self, lambda memory: memory.show(record_id), self._show_evidence)
@@ -112,12 +110,26 @@ class SeveralPane(Pane):
         return key.isdigit()
 
 
+def _why_new(session: Session, item: Item) -> QWidget | None:
+    """A lesson that is sent back says so on its own page."""
+    if item.pushback is None:
+        return Label(item.why, "muted", wrap=True)
+    if item.lessons[0].record.sent_back:
+        return None
+    reason = item.pushback.reason
+    asked = [section(f"{item.pushback.by} said", written_text(session, reason, "Reason"))]
+    changes = list(diff_sections(item.changes)) or [Label("It reads as it did then.", "muted")]
+    return Card(Label(item.why, "strong", wrap=True), *(asked if reason else ()), *changes)
+
+
 def _question(session: Session, item: Item) -> Iterator[QWidget]:
     yield Label(
         item.why, "strong" if len(item.lessons) < 2 else "muted", wrap=True, selectable=True
     )
     if item.report and item.report.record.query:
         yield section("Query", CodeView(item.report.record.query, name="Query", max_lines=5))
+    if item.report and item.report.record.snippet:
+        yield section("The code", CodeView(item.report.record.snippet, max_lines=12))
     note = item.report.record.note if item.report else item.edit.reason if item.edit else ""
     if note:
         yield section("Note", Label(note, wrap=True, selectable=True))

@@ -31,7 +31,8 @@ class ProposalPane(Pane):
         rest = (("title",), ("cause",), ("prevention",), ("verification",))
         self._form = LessonForm((("rule",), self._members, *rest), self._draft())
         self._form.editors["title"].setPlaceholderText("The rule’s first sentence")
-        self._badge = Badge("Draft, made offline")
+        self._badge = Badge()
+        self._credit(item.draft_source(item.lessons))
         self._gemini = Button("Draft with Gemini", self._ask_gemini, icon="sparkle", kind="ghost")
         self._gemini.setEnabled(False)
         add = Button("Add a lesson", self._add_member, kind="ghost", key="M")
@@ -90,10 +91,16 @@ class ProposalPane(Pane):
     def _redraft(self) -> None:
         if self._members.chosen:
             self._form.load(self._draft())
+            if not self._drafted_by:
+                self._credit(self.item.draft_source(self._members.chosen))
         self.session.highlight.set(self.lesson_ids())
 
+    def _credit(self, source: str) -> None:
+        self._badge.setText(one_line(source, 60))
+        self._badge.set_tone("warning")
+
     def _add_member(self) -> None:
-        def picked(dialog: LessonPicker, lesson_id: str) -> None:
+        def picked(dialog: Dialog, lesson_id: str) -> None:
             dialog.accept()
             self.session.read(self, lambda memory: memory.show(lesson_id), self._take_in)
 
@@ -105,7 +112,7 @@ class ProposalPane(Pane):
         self._members.add(details.stored)
 
     def _show_in_graph(self) -> None:
-        self.session.invoke("show-in-graph", self.lesson_ids())
+        self.session.go("graph", f"proposal:{self.item.id}")
 
     def _preview(self) -> None:
         PreviewDialog(self.session, self.item, self.additions("generalize")).open()
@@ -133,8 +140,7 @@ class ProposalPane(Pane):
             {name: text for name in self._form.editors if (text := getattr(draft, name))}
         )
         self._drafted_by = draft.drafted_by
-        self._badge.setText("Gemini’s draft: check it")
-        self._badge.set_tone("warning")
+        self._credit("Gemini’s draft: check it")
 
 
 class PreviewDialog(Dialog):
@@ -171,6 +177,7 @@ class PreviewDialog(Dialog):
     def _show(self, preview: Preview) -> None:
         cards = [
             Card(
+                *([Badge("Newly matched", "accent")] if query.is_new else []),
                 Label(one_line(query.text), "strong", wrap=True),
                 row(
                     _titles("Now", query.before), _titles("After approval", query.after), spacing=16
@@ -178,7 +185,8 @@ class PreviewDialog(Dialog):
             )
             for query in preview.queries
         ]
-        self._page.replace(*cards, *rule_card(self._session, preview.parent, ()))
+        summary = Label(preview.summary, "muted", wrap=True)
+        self._page.replace(summary, *cards, *rule_card(self._session, preview.parent, ()))
 
 
 def _titles(heading: str, titles: tuple[str, ...]) -> QWidget:

@@ -8,10 +8,15 @@ from afterwit import AfterwitError
 from afterwit.api.review import Item, Receipt
 from afterwit.window import Choice, Review
 from afterwit_desktop.pages.saving import announce
+from afterwit_desktop.pages.split import align_left, list_and_detail
+from afterwit_desktop.review.batch import BatchPane
 from afterwit_desktop.review.decision_bar import (
     APPROVE_KEY,
+    ASSIGN_KEY,
+    COMMENT_KEY,
     REJECT_KEY,
     RUN_KEY,
+    SEND_BACK_KEY,
     DecisionBar,
     choices_by_key,
 )
@@ -20,7 +25,6 @@ from afterwit_desktop.review.missing_rule import MissingRulePane
 from afterwit_desktop.review.panes import LessonPane, Pane, SeveralPane
 from afterwit_desktop.review.proposal import ProposalPane
 from afterwit_desktop.review.queues import item_row
-from afterwit_desktop.review.split import align_left, list_and_detail
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.layout import boxed, column
 from afterwit_desktop.widgets.rows import RowList
@@ -76,6 +80,12 @@ class QueueView(QWidget):
         if key == RUN_KEY:
             if runnable := self._runnable():
                 self._session.invoke("run", runnable)
+        elif key == ASSIGN_KEY:
+            self._session.invoke("assign", [item.id for item in items])
+        elif key == COMMENT_KEY:
+            self._session.invoke("comment", [items[0].records[0].id])
+        elif key == SEND_BACK_KEY:
+            self._send_back(items)
         elif len(items) > 1 and key in _BULK_CHOICES:
             ids, reason = [item.id for item in items], self.bar.reason.text()
             self._decide(ids, lambda r: r.decide_all(ids, _BULK_CHOICES[key], reason=reason))
@@ -86,6 +96,17 @@ class QueueView(QWidget):
         """The graph shows the lessons at hand."""
         ids = [lesson.id for item in self._selected() for lesson in item.lessons]
         self._session.highlight.set(self._pane.lesson_ids() if self._pane else ids)
+
+    def _send_back(self, items: list[Item]) -> None:
+        ids, reason = [item.id for item in items], self.bar.reason.text().strip()
+        if not all(item.may_decide and SEND_BACK_KEY in choices_by_key(item) for item in items):
+            return
+        if reason:
+            self._decide(ids, lambda r: r.decide_all(ids, "request_changes", reason=reason))
+        else:
+            self._answered.update(ids)
+            self._may_return = False
+            self._session.invoke("request-changes", [item.lessons[0].id for item in items], ids)
 
     def _expect_return(self) -> None:
         self._may_return = True
@@ -104,8 +125,7 @@ class QueueView(QWidget):
         return [key for key, lesson in lessons.items() if lesson.record.check]
 
     def _open_lesson(self, item_id: str) -> None:
-        item = self._items[item_id]
-        self._session.open_record([*item.lessons, *item.evidence][0].id)
+        self._session.open_record(self._items[item_id].records[0].id)
 
     def _show_selected(self) -> None:
         items = self._selected()
@@ -146,7 +166,12 @@ class QueueView(QWidget):
                 lambda r, fields, why: r.decide(item.id, choice.name, reason=why, fields=fields),
                 text=item.why,
                 reason=reason,
+                draft=("edit", item.lessons[0].id),
             ).open()
+            return
+        if item.may_decide and choice.name == "add_example":
+            self._answered.add(item.id)
+            self._session.invoke("narrow-guard", item, reason)
             return
         added = pane.additions(choice.name)
         self._decide(
@@ -185,4 +210,6 @@ def _pane_for(session: Session, item: Item) -> Pane:
         return ProposalPane(session, item)
     if item.queue == "needs_rule":
         return MissingRulePane(session, item)
+    if item.id.startswith("harvest-"):
+        return BatchPane(session, item)
     return SeveralPane(session, item) if len(item.lessons) > 1 else LessonPane(session, item)

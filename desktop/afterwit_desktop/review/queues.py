@@ -5,7 +5,7 @@ from typing import NamedTuple
 from afterwit.api.review import Entry, Item, Queue
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.rows import Row
-from afterwit_desktop.widgets.wording import ago, plural
+from afterwit_desktop.widgets.wording import ago, one_line, plural
 
 
 class Look(NamedTuple):
@@ -48,6 +48,9 @@ def item_row(item: Item) -> Row:
     facts = (several, ", ".join(filter(None, components)), who, ago(item.since))
     badges: tuple[tuple[str, Tone], ...] = (("Deferred", "neutral"),) if item.is_deferred else ()
     badges += (("Draft", "warning"),) if item.rule_draft else ()
+    if item.pushback and item.changes:
+        badges += (("Changed", "accent"),)
+    badges += ((f"→ {one_line(item.assignee, 12)}", "neutral"),) if item.assignee else ()
     return Row(
         item.id,
         item.title,
@@ -55,7 +58,7 @@ def item_row(item: Item) -> Row:
         LOOKS[item.queue].icon,
         badges=badges,
         dimmed=item.is_deferred,
-        tooltip=f"{item.title}\n{item.why}",
+        tooltip=f"{item.title}\n{item.why}" + (item.assignee and f"\nAssigned to {item.assignee}."),
     )
 
 

@@ -3,12 +3,14 @@
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from afterwit import AfterwitError, Memory
-from afterwit.api.review import QUEUES, Item, Queue
-from afterwit_desktop.review.decision_bar import APPROVE_KEY, OTHER_KEYS, REJECT_KEY, RUN_KEY
+from afterwit.api.changes import ChangeSet
+from afterwit.api.review import QUEUES, Item, Queue, QueueFilters
+from afterwit_desktop.review.decision_bar import ITEM_KEYS
+from afterwit_desktop.review.filters import FilterBar, read_options
 from afterwit_desktop.review.history import HistoryView
 from afterwit_desktop.review.queue_view import QueueView
 from afterwit_desktop.review.queues import LOOKS
@@ -20,14 +22,18 @@ from afterwit_desktop.widgets.labels import Label
 from afterwit_desktop.widgets.layout import column, row
 from afterwit_desktop.widgets.surfaces import EmptyState, PageHeader
 
-DECIDED = "decided"
+DECIDED, MINE = "decided", "mine"
 # More follow as these are decided.
 MOST_LISTED = 500
 
+_BESIDE_TABS = 150
 _TABS = (*QUEUES, DECIDED)
-_ITEM_KEYS = (APPROVE_KEY, REJECT_KEY, RUN_KEY, *OTHER_KEYS.values(), "M", "P", *"123456789")
+_ITEM_KEYS = (*ITEM_KEYS, "M", "P", *"123456789")
 _KEY_HELP = {
     "A  R  D": "Approve, reject, defer",
+    "B": "Request changes: the lesson goes back to its author",
+    "C  I": "Comment, assign",
+    "F": "Filter by text",
     "E  N  X  S": "Edit, narrow, retire, mark stale",
     "G": "Generalize duplicates, or have Gemini draft a missing rule",
     "W": "Give a reason; Enter or Esc goes back to the list",
@@ -46,6 +52,7 @@ class _Reading(NamedTuple):
     counts: dict[Queue, int]
     tab: str
     items: list[Item]
+    sent_back: int
 
 
 class ReviewScreen(View):
@@ -62,6 +69,11 @@ class ReviewScreen(View):
         self._tabs.chosen.connect(self._open_tab)
         keys = IconButton("command", "Keys (?)", self._show_keys)
         self._header = PageHeader("Review", "", self._tabs, keys)
+        owners = Button("Owners…", partial(session.invoke, "owners"), icon="person", kind="ghost")
+        self._filters = FilterBar(owners)
+        self._filters.changed.connect(self._filter)
+        self._filters.text.returnPressed.connect(self._focus)
+        self._has_options = False
         self._queue = QueueView(session)
         self._decided = HistoryView(session, "Decisions", lambda review: review.decisions(200))
         self._next = Button("", self._open_next_queue, kind="primary")
@@ -72,23 +84,55 @@ class ReviewScreen(View):
         self._stack = QStackedWidget()
         for page in (self._empty, self._queue, self._decided):
             self._stack.addWidget(page)
-        self.setLayout(column(self._header, self._stack, spacing=0, grow=self._stack))
+        self.setLayout(
+            column(self._header, self._filters, self._stack, spacing=0, grow=self._stack)
+        )
         self._add_keys()
 
     def navigate(self, argument: str) -> None:
-        """A queue's name, or an item's id."""
-        if argument in _TABS:
+        """A queue's name, an item's id, or MINE."""
+        if argument:
+            self._filters.clear()
+        if argument == MINE:
+            self._tab = ""
+            self._filters.choose("assignee", "me")
+        elif argument in _TABS:
             self._tab = argument
         else:
             self._wanted = argument
         self.refresh()
 
     def refresh(self) -> None:
-        self.session.read(self, partial(_read, self._tab, self._wanted), self._show, self._explain)
+        read = partial(_read, self._tab, self._wanted, self._filters.filters())
+        self.session.read(self, read, self._show, self._explain)
+        if not self._has_options:
+            self._has_options = True
+            self.session.read(self, read_options, self._filters.set_options, key="options")
+
+    def is_affected_by(self, changes: ChangeSet) -> bool:
+        self._has_options &= not changes.touches("text", "team")
+        return super().is_affected_by(changes)
+
+    def is_loading(self) -> bool:
+        return super().is_loading() or self._filters.timer.isActive()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._queue.highlight()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_tabs()
+
+    def _fit_tabs(self) -> None:
+        """Where they do not all fit, those of empty queues go first."""
+        buttons = self._tabs.buttons
+        excess = (
+            sum(each.sizeHint().width() for each in buttons.values()) + _BESIDE_TABS - self.width()
+        )
+        for queue in QUEUES:
+            gives_way = excess > 0 and not self._counts.get(queue) and queue != self._tab
+            buttons[queue].setHidden(gives_way)
+            excess -= buttons[queue].sizeHint().width() * gives_way
 
     def _add_keys(self) -> None:
         actions = {key: partial(self._press, key) for key in _ITEM_KEYS} | {
@@ -98,6 +142,7 @@ class ReviewScreen(View):
             "L": partial(self._turn, 1),
             "U": self._undo,
             "W": self._queue.bar.reason.setFocus,
+            "F": self._filters.text.setFocus,
             "Escape": self._focus,
             "?": self._show_keys,
         }
@@ -105,6 +150,11 @@ class ReviewScreen(View):
             shortcut = QShortcut(QKeySequence(key), self)
             shortcut.setAutoRepeat(key in "JK")  # a key held down must not clear a queue
             shortcut.activated.connect(action)
+
+    def _filter(self) -> None:
+        if self._filters.filters().sent_back:
+            self._tab = "new"
+        self.refresh()
 
     def _press(self, key: str) -> None:
         if self._queue.isVisible() and self._shown_tab == self._tab:
@@ -136,7 +186,9 @@ class ReviewScreen(View):
         self._open_tab(_most_urgent(self._counts))
 
     def _show(self, reading: _Reading) -> None:
-        self._counts, self._tab, items = reading
+        self._counts, self._tab, items, sent_back = reading
+        self._filters.set_sent_back(sent_back)
+        self._filters.setVisible(self._tab != DECIDED)
         self._shown_tab = self._tab
         self._tabs.set_value(self._tab)
         for queue, count in self._counts.items():
@@ -146,6 +198,7 @@ class ReviewScreen(View):
         self._header.subtitle.setText(
             f"The first {MOST_LISTED}" if len(items) == MOST_LISTED else ""
         )
+        self._fit_tabs()
         self._queue.show_items(items, self._wanted)
         self._wanted = ""
         page = self._decided if self._tab == DECIDED else self._queue if items else self._empty
@@ -153,7 +206,8 @@ class ReviewScreen(View):
             self._explain_emptiness()
         if page is not self._stack.currentWidget():
             self._stack.setCurrentWidget(page)
-            self._focus()
+            if not self._filters.text.hasFocus():
+                self._focus()
         self.setFocusProxy(page)
 
     def _explain_emptiness(self) -> None:
@@ -162,9 +216,12 @@ class ReviewScreen(View):
         self._empty.say(
             "This queue is clear" if has_more else "Nothing to review", look.when_empty, "success"
         )
+        if is_filtered := self._filters.filters() != QueueFilters():
+            where = "in this queue" if has_more else "in any queue"
+            self._empty.say("No item fits", f"Nothing {where} fits these filters.", "filter")
         self._next.setText(f"Go to {LOOKS[_most_urgent(self._counts)].title.lower()}")
         self._next.setVisible(has_more)
-        self._look.setVisible(self._tab == "generalization")
+        self._look.setVisible(self._tab == "generalization" and not is_filtered)
 
     def _explain(self, error: AfterwitError) -> None:
         if self._wanted:
@@ -190,10 +247,12 @@ def _most_urgent(counts: dict[Queue, int]) -> Queue:
     return next((queue for queue in QUEUES if counts.get(queue)), "new")
 
 
-def _read(tab: str, wanted: str, memory: Memory) -> _Reading:
-    counts = memory.review.counts()
-    item = memory.review.item(wanted) if wanted else None
+def _read(tab: str, wanted: str, filters: QueueFilters, memory: Memory) -> _Reading:
+    review = memory.review
+    counts = review.counts(filters)
+    item = review.item(wanted) if wanted else None
     tab = item.queue if item else tab or _most_urgent(counts)
     queue = next((queue for queue in QUEUES if queue == tab), None)
-    items = memory.review.items(queue, MOST_LISTED) if queue else []
-    return _Reading(counts, tab, items if item is None or item in items else [item, *items])
+    items = review.items(queue, MOST_LISTED, filters=filters) if queue else []
+    items = items if item is None or item in items else [item, *items]
+    return _Reading(counts, tab, items, review.counts(QueueFilters(sent_back=True))["new"])

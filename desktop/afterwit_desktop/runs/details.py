@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 from afterwit.api.runs import LessonFromRuns
 from afterwit.window import Comparison, PastRun, describe_environment
 from afterwit_desktop.pages.sections import section
+from afterwit_desktop.runs.draft import DraftDialog
 from afterwit_desktop.runs.grid import grid, headings
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.code import CodeView, DiffView
-from afterwit_desktop.widgets.controls import Button, TextArea, TextField
-from afterwit_desktop.widgets.dialogs import Dialog, field
+from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.labels import Badge, Label, tone_of
 from afterwit_desktop.widgets.layout import STRETCH, boxed, column, row
 from afterwit_desktop.widgets.surfaces import Banner, Card
@@ -71,37 +71,3 @@ def comparison_parts(comparison: Comparison) -> Iterator[QWidget]:
     for name, diff in (("Command", comparison.command_diff), ("Output", comparison.output_diff)):
         changes = DiffView(diff, name=f"{name} changes", max_lines=30) if diff else None
         yield section(name, changes or Label("The same in both runs.", "muted"))
-
-
-class DraftDialog(Dialog):
-    def __init__(self, session: Session, draft: LessonFromRuns) -> None:
-        check = "with a check that replays them" if draft.lesson.check else "without a check"
-        text = f"Both runs become its evidence, {check}."
-        super().__init__(session.window, "Keep as a lesson", text, width=640)
-        title, cause, rule = (
-            TextField("Title"),
-            TextArea("Cause", lines=2),
-            TextArea("Rule", lines=2),
-        )
-        title.setText(draft.lesson.title)
-        cause.setPlainText(draft.lesson.cause)
-        rule.setPlainText(draft.lesson.rule)
-        self.body.addWidget(DiffView(draft.diff, max_lines=8))
-        for label, editor in (("Title", title), ("Why it failed", cause), ("Rule", rule)):
-            self.body.addLayout(field(label, editor))
-
-        def saved(lesson_id: str) -> None:
-            self.accept()
-            session.open_record(lesson_id)
-
-        def save() -> None:
-            fields = {"title": title.text(), "cause": cause.text(), "rule": rule.text()}
-            session.run(
-                "Saving the lesson",
-                lambda memory, _: memory.runs.save_draft(draft, **fields).id,
-                saved,
-                self.banner.show_error,
-                owner=self,
-            )
-
-        self.add_button("Save lesson", save)

@@ -114,6 +114,7 @@ class CheckEditor(Dialog):
             postgres=self._postgres.isChecked(),
             image=self._image.text().strip(),
             seconds=self._seconds.value(),
+            pin=before.pin if (before := self._lesson.record.check) else None,
             project_files=tuple(filter(None, map(str.strip, self._project.text().split(",")))),
         )
 

@@ -6,11 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from afterwit import AfterwitError, Memory, Progress
 from afterwit.api.runs import Check, RunOptions, RunResult
 from afterwit.window import Trial, describe_environment
+from afterwit_desktop.runs.projects import (
+    choose_folder,
+    known_folder,
+    needs_project,
+    remember_folder,
+)
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.code import CodeView
@@ -23,7 +29,6 @@ from afterwit_desktop.widgets.surfaces import Banner
 type Work = Callable[[Memory, RunOptions], Trial]
 
 FLUSH_INTERVAL_MS = 60
-PROJECT_SETTING = "runs/project"
 
 
 class _Step(QWidget):
@@ -60,6 +65,7 @@ class LiveTrial(QWidget):
         self._steps = {
             "reproduce": _Step("Reproduce", "must fail"),
             "fix": _Step("Fix", "must pass"),
+            "current": _Step("Today's code", "must pass"),
         }
         self._current = self._steps["reproduce"]
         # Pairs of (a step that starts, its text), from the thread that runs the check.
@@ -72,22 +78,47 @@ class LiveTrial(QWidget):
         self._bare = Button("Run once without isolation", self._run_bare, kind="danger")
         self._banner = Banner("", "neutral", self._bare)
         self._facts = ElidedLabel("", "caption")
-        self.setLayout(column(self._banner, *self._steps.values(), self._facts, spacing=12))
+        self._ask: Callable[[], None] | None = None
+        self._other = Button("Use another folder…", lambda: self._ask and self._ask(), kind="link")
+        facts = row(self._facts, self._other, grow=self._facts)
+        layout = column(self._banner, spacing=12)
+        for step in self._steps.values():
+            layout.addWidget(step, 1)
+        layout.addStretch()
+        layout.addLayout(facts)
+        self.setLayout(layout)
+        self._steps["current"].hide()
         self._reset("Not run yet")
         session.closing.connect(self.stop)
 
-    def start(self, check: Check, work: Work) -> None:
-        """Asks for the project's folder first, if the check needs one."""
-        if not check.project_files:
-            self._launch(work, None, bare=False)
-            return
-        settings = self._session.settings
-        title = f"Choose the project that has {check.project_files[0]}"
-        chooser = QFileDialog(self, title, str(settings.value(PROJECT_SETTING, "")))
-        chooser.setFileMode(QFileDialog.FileMode.Directory)
-        chooser.fileSelected.connect(lambda folder: settings.setValue(PROJECT_SETTING, folder))
-        chooser.fileSelected.connect(lambda folder: self._launch(work, Path(folder), bare=False))
-        chooser.open()
+    def start(self, check: Check, work: Work, *, current: bool = False) -> None:
+        """Asks for the project's folder first, if the check needs one and none is known."""
+
+        def launch(folder: Path | None) -> None:
+            for name, step in self._steps.items():
+                step.setVisible((name == "current") == current)
+            self._launch(work, folder, bare=False)
+
+        def chosen(folder: Path) -> None:
+            remember_folder(self._session, check.pin.project if check.pin else "", folder)
+            launch(folder)
+
+        def ask() -> None:
+            wanted = check.pin.project if check.pin else f"what has {check.project_files[0]}"
+            choose_folder(self._session, self, f"Choose your copy of {wanted}", chosen)
+
+        self._ask = ask if needs_project(check) else None
+        known = known_folder(self._session, check)
+        if known or not self._ask:
+            launch(known)
+        else:
+            ask()
+
+    def offer(self, text: str) -> None:
+        """In place of the steps, until one starts."""
+        self._banner.say(text, "neutral")
+        for step in self._steps.values():
+            step.hide()
 
     def stop(self) -> None:
         self._stop.set()
@@ -121,6 +152,7 @@ class LiveTrial(QWidget):
 
     def _reset(self, state: str) -> None:
         self._bare.hide()
+        self._other.hide()
         self._facts.setText("")
         for step in self._steps.values():
             step.output.set_text("")
@@ -151,9 +183,16 @@ class LiveTrial(QWidget):
         self._banner.say(f"{trial.verdict.capitalize()}. {trial.reason}", tone_of(trial.verdict))
         self._steps["reproduce"].conclude(trial.reproduce, as_planned=trial.fix is not None)
         self._steps["fix"].conclude(trial.fix, as_planned=trial.verdict == "verified")
-        if first := trial.reproduce:
+        self._steps["current"].conclude(trial.current, as_planned=False)
+        if trial.verdict == "holds":
+            self._steps["current"].say(f"Passed · {trial.seconds:.1f} s", "success")
+        folder = self._request and self._request[1]
+        self._other.setVisible(bool(folder))
+        if first := trial.reproduce or trial.current:
             facts = (describe_environment(first.environment), f"isolation: {first.isolation}")
-            self._facts.setText(" · ".join([*facts, *first.notes]))
+            self._facts.setText(
+                " · ".join([*([str(folder)] if folder else []), *facts, *first.notes])
+            )
 
     def _fail(self, error: AfterwitError) -> None:
         self._flush()

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from afterwit.api.records import Details
 from afterwit.api.runs import Check
-from afterwit.window import Assessment, EnvironmentRow, describe_environment
+from afterwit.window import Assessment, EnvironmentRow, PastRun, describe_environment
 from afterwit_desktop.runs.grid import grid, headings
+from afterwit_desktop.runs.projects import needs_project
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.code import CodeView
@@ -38,9 +39,30 @@ def check_panel(session: Session, details: Details) -> QWidget:
     facts = [f"Needs {', '.join(needs)}"] if needs else []
     if files := check.files | check.fix_files:
         facts.append(f"Comes with {plural(len(files), 'file')}")
+    if pin := check.pin:
+        same = pin.before == pin.after
+        states = pin.after[:10] if same else f"{pin.before[:10]} and {pin.after[:10]}"
+        facts.insert(0, f"Replays {states} of {pin.project}")
+        steps = check.fix.strip() if check.fix == check.reproduce else steps
     code = CodeView(steps, name="Check", max_lines=10)
     notes = [Label(" · ".join(facts), "caption", wrap=True)] if facts else []
     return boxed(column(heading, code, *notes, spacing=6))
+
+
+def regression_panel(session: Session, details: Details) -> QWidget | None:
+    check = details.stored.record.check
+    if check is None or not needs_project(check):
+        return None
+    show = Button("Show runs", partial(session.go, "runs", "History"), kind="link")
+    banner = Banner("", "danger", show)
+    holder = boxed(column(banner))
+
+    def tell(run: PastRun | None) -> None:
+        if run and run.verdict == "regressed":
+            banner.say(f"This failure is back: {run.by} tested the code {ago(run.at)}.", "danger")
+
+    session.read(holder, lambda memory: memory.runs.latest_current_run(details.stored.id), tell)
+    return holder
 
 
 def confidence_panel(session: Session, details: Details) -> QWidget | None:

@@ -23,6 +23,7 @@ from afterwit_desktop.widgets.surfaces import Banner, Card, EmptyState, PageHead
 from afterwit_desktop.widgets.wording import ago, one_line
 
 PAGE_SIZE = 200
+_STEPS = {"current": "Today's code"}
 _ICONS = {"success": "success", "danger": "error", "warning": "warning"}
 
 
@@ -32,7 +33,8 @@ class RunsScreen(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         run_all = Button("Run all checks", partial(session.invoke, "run-all"), icon="play")
-        self._header = PageHeader("Runs", "", run_all)
+        learn = Button("Learn from a repository…", partial(session.invoke, "harvest"), icon="code")
+        self._header = PageHeader("Runs", "", learn, run_all)
         self._warning = Banner()
         self._tabs = QTabWidget()
         self._tabs.setAccessibleName("Runs")
@@ -176,7 +178,8 @@ class Checks(_ListAndPage):
 
     def _show_selection(self, ids: list[str]) -> None:
         if check := self._lessons[ids[0]].check if ids else None:
-            self._expected.setText(f"Must fail with “{check.expected_error}”, then pass.")
+            error = f" with “{check.expected_error}”" if check.expected_error else ""
+            self._expected.setText(f"Must fail{error}, then pass.")
         self._page.show_record(ids[0] if ids else "")
 
 
@@ -185,7 +188,11 @@ def _run_row(run: PastRun) -> Row:
     return Row(
         run.id,
         one_line(run.title),
-        " · ".join(filter(None, [run.step.capitalize(), result, f"{run.seconds:.1f} s"])),
+        " · ".join(
+            filter(
+                None, [_STEPS.get(run.step, run.step.capitalize()), result, f"{run.seconds:.1f} s"]
+            )
+        ),
         icon=_ICONS.get(tone, "failure"),
         icon_color=tone,
         trailing=ago(run.at),

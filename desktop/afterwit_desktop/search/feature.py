@@ -21,14 +21,6 @@ FEATURE = Feature(
             "Edit",
         ),
         Command(
-            "save-search",
-            "Save this search…",
-            lazy(f"{_HERE}.commands:save_search"),
-            "bookmark",
-            "Ctrl+S",
-            "Edit",
-        ),
-        Command(
             "load-starter",
             "Add the starter lessons",
             lazy(f"{_HERE}.first_run:load_starter"),
@@ -44,7 +36,6 @@ FEATURE = Feature(
         ),
     ),
     panes=(
-        Pane(Slot.SIDEBAR, "Saved searches", lazy(f"{_HERE}.saved:SavedSearches")),
         Pane(Slot.STATUS_BAR, "Search index", lazy(f"{_HERE}.indexing:IndexNote")),
         Pane(Slot.SETTINGS, "Search", lazy(f"{_HERE}.settings:SearchSettings")),
     ),

@@ -19,8 +19,8 @@ _TIERS = ("verified", "reported", "imported")
 _CHOICES = (
     ("component", "Component", {"": "Any component"}),
     ("state", "State", {"": "Active"} | {state: sentence_case(state) for state in _STATES}),
-    ("tier", "Tier", {"": "Any evidence"} | {tier: sentence_case(tier) for tier in _TIERS}),
-    ("scope", "Scope", {"": "Any scope", "private": "Private", "team": "Team"}),
+    ("tier", "Evidence", {"": "Any evidence"} | {tier: sentence_case(tier) for tier in _TIERS}),
+    ("scope", "Shared", {"": "Shared or not", "private": "Private", "team": "Shared"}),
     ("days", "Time", {"": "Any time", "7": "Past week", "30": "Past month", "365": "Past year"}),
 )
 

@@ -55,6 +55,7 @@ class Indexer(QObject):
         self.advanced.emit("", 0, 0)
         if embedded:
             self.caught_up.emit()
+            self._session.tell_changed("clusters")
 
     def _fail(self, error: AfterwitError) -> None:
         self._is_running = False

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from afterwit.api.search import SearchFilters, SearchHit
+from afterwit.api.search import SearchAnswer, SearchFilters, SearchHit
 from afterwit_desktop.pages.page import NO_MATCH, Match
 from afterwit_desktop.search.query import Query
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.labels import tone_of
 from afterwit_desktop.widgets.rows import Row
-from afterwit_desktop.widgets.wording import ago, plural, sentence_case
+from afterwit_desktop.widgets.wording import ago, capitalized, plural, sentence_case
 
 if TYPE_CHECKING:
     from afterwit import Memory
@@ -33,6 +33,7 @@ class Results:
     rows: tuple[Row, ...] = ()
     summary: str = ""
     note: str = ""
+    needs_model: bool = False
     error_line: str = ""
     is_folded: bool = False
     why_empty: tuple[str, str] = ("", "")
@@ -48,7 +49,7 @@ class Results:
                 relevance = _relevance(hit) and f"Relevance {_relevance(hit)}"
                 text = " · ".join(filter(None, (relevance, "; ".join(hit.reasons))))
                 doubt = (_POSSIBLE if hit.possible else _FAR_OFF) if hit.weak else ""
-                return Match(text[:1].upper() + text[1:], _worth_marking(hit), doubt)
+                return Match(capitalized(text), _worth_marking(hit), doubt)
         return NO_MATCH
 
 
@@ -65,8 +66,9 @@ def find(memory: Memory, query: Query, limit: int, *, fold: bool) -> Results:
     is_folded = len(hits) < len(answer.results)
     rows = tuple(_row(hit) for hit in hits)
     if hits and query.text:
-        note, error_line = answer.notice and _note(memory), next(iter(answer.error_lines), "")
-        return Results(query, hits, rows, _summary(hits, limit), note, error_line, is_folded)
+        note, error_line = _note(memory, answer), next(iter(answer.error_lines), "")
+        summary, needs_model = _summary(hits, limit), answer.semantic_status != "ready"
+        return Results(query, hits, rows, summary, note, needs_model, error_line, is_folded)
     status = memory.status(digests=False)
     is_empty = not (status.lessons or status.failures)
     size = f"{plural(status.lessons, 'lesson')}, {plural(status.failures, 'failure')}"
@@ -146,7 +148,9 @@ def _summary(hits: tuple[SearchHit, ...], limit: int) -> str:
     return f"{matches}, {possible} possible" if possible else matches
 
 
-def _note(memory: Memory) -> str:
+def _note(memory: Memory, answer: SearchAnswer) -> str:
+    if answer.semantic_status == "ready":
+        return answer.notice
     return memory.index_status().problem or "Searching by words only: no model yet."
 
 

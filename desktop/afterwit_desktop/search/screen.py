@@ -50,11 +50,8 @@ class SearchScreen(View):
         )
         self._nearest = Button("Show the nearest", self._unfold, kind="ghost")
         self._count = ElidedLabel("", "caption")
-        self._note = Banner(
-            "",
-            "neutral",
-            Button("Set up", partial(session.invoke, "settings", "Search"), kind="link"),
-        )
+        self._set_up = Button("Set up", partial(session.invoke, "settings", "Search"), kind="link")
+        self._note = Banner("", "neutral", self._set_up)
         self._record = Button("Record this failure", self._record_query, icon="plus")
         self._new = Banner("", "neutral", Button("Record it", self._record_query, kind="link"))
         self._import = Button("Import…", partial(session.invoke, "import"), icon="import")
@@ -109,9 +106,6 @@ class SearchScreen(View):
             super().keyPressEvent(event)
 
     def _lay_out(self) -> None:
-        save = IconButton(
-            "bookmark", "Save this search", partial(self.session.invoke, "save-search")
-        )
         graph = IconButton("graph", "Show the record's place in the graph")
         graph.setCheckable(True)
         graph.setChecked(self.reader.wants_graph)
@@ -120,9 +114,7 @@ class SearchScreen(View):
         self._header.setObjectName("pageHeader")
         self._header.setLayout(
             column(
-                row(
-                    self.box, self._count, 8, save, graph, spacing=2, margins=(4, 4), grow=self.box
-                ),
+                row(self.box, self._count, 8, graph, spacing=2, margins=(4, 4), grow=self.box),
                 row(self.filters, STRETCH),
                 spacing=6,
                 margins=(14, 6, 8, 10),
@@ -192,6 +184,7 @@ class SearchScreen(View):
         self._verdict.setVisible(is_unknown)
         self._count.setText(results.summary)
         self._note.say(results.note)
+        self._set_up.setVisible(results.needs_model)
         self.box.show_error_line(results.error_line)
         if is_new:
             self.list.scrollToTop()
@@ -288,7 +281,4 @@ class SearchScreen(View):
             self._find()
 
     def _record_query(self) -> None:
-        text = self.box.text()
-        self.session.invoke(
-            "remember", {"observed": {"error": text}} if "\n" in text else {"summary": text}
-        )
+        self.session.invoke("remember", self.box.text())

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import (
@@ -35,7 +36,7 @@ from afterwit_desktop.widgets.dialogs import Dialog
 
 # The UI thread asks for the interpreter's lock many times a frame, and waits this long each time.
 SWITCH_INTERVAL = 0.0005
-BACKGROUND_DELAY_MS = 500
+BACKGROUND_DELAY_MS = 1_500  # by then the first screen and its graph pane are built
 PICTURE_SIZE = (1280, 800)
 
 
@@ -92,7 +93,9 @@ def show_request(window: MainWindow, request: Request) -> None:
         session.go("search", request.search)
     if request.view and request.view != session.navigation.place.view:
         session.go(request.view)
-    if request.record:
+    if request.record and request.view == "graph":
+        session.go("graph", request.record)
+    elif request.record:
         session.open_record(request.record)
     window.come_forward()
 
@@ -144,6 +147,7 @@ def open_store(features: Sequence[Feature], look: str) -> Memory:
 def open_window(
     memory: Memory, features: Sequence[Feature], request: Request, size: tuple[int, int] | None
 ) -> MainWindow:
+    import_module("numpy")  # on a worker, it would hold the interpreter's lock as the window starts
     window = MainWindow(memory, features, request.theme)
     if size:
         window.resize(*size)

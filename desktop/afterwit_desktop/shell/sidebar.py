@@ -20,6 +20,8 @@ WIDTH = 204
 
 class Sidebar(View):
     shows = ("text", "state", "links", "runs", "decisions", "team")
+    shows_local = ("inbox",)
+    wait_when_shown_ms = 40  # or the counts' imports would slow the window's first paint
 
     def __init__(self, session: Session, features: Sequence[Feature]) -> None:
         super().__init__(session)

@@ -1,4 +1,4 @@
-"""The tray icon, from which one searches for whatever is on the clipboard."""
+"""The tray icon, from which one records a failure, searches the clipboard or opens the inbox."""
 
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
@@ -14,11 +14,13 @@ class Tray(QSystemTrayIcon):
         menu = QMenu(window)
         menu.addAction("Search the clipboard", lambda: self._invoke("search-clipboard"))
         menu.addAction("Record a failure…", lambda: self._invoke("remember"))
+        menu.addAction("Inbox", lambda: self._invoke("go-inbox"))
         menu.addSeparator()
         menu.addAction("Show Afterwit", window.come_forward)
         menu.addAction("Quit", lambda: self._invoke("quit"))
         self.setContextMenu(menu)
         self.activated.connect(self._activate)
+        self.messageClicked.connect(lambda: self._invoke("go-inbox"))
         self.setVisible(bool(window.session.settings.value("tray", True, bool)))
 
     def _invoke(self, command: str) -> None:

@@ -24,6 +24,20 @@ def act_as_lead(session: Session, act: Callable[[Team], None], told: str) -> Non
     job.finished.connect(syncer_of(session).read_status)
 
 
+def end_access(session: Session, end: Callable[[Team], list[str]], told: str) -> None:
+    def tell(notices: list[str]) -> None:
+        if not notices:
+            session.toast(told)
+            return
+        # Not a toast: it may hold a password, or say that the job is not finished.
+        dialog = Dialog(session.window, told, "\n\n".join(notices))
+        dialog.cancel_button.setText("Close")
+        dialog.open()
+
+    job = session.run("Updating the team", lambda memory, _: end(memory.team), tell)
+    job.finished.connect(syncer_of(session).read_status)
+
+
 class People(Card):
     def __init__(self, session: Session) -> None:
         super().__init__(title="Members")
@@ -122,16 +136,4 @@ class People(Card):
         )
 
     def _end(self, who: str, told: str, *, only_device: bool = False) -> None:
-        def tell(notices: list[str]) -> None:
-            if not notices:
-                self._session.toast(told)
-                return
-            # Not a toast: it may hold a password, or say that the job is not finished.
-            dialog = Dialog(self._session.window, told, "\n\n".join(notices))
-            dialog.cancel_button.setText("Close")
-            dialog.open()
-
-        job = self._session.run(
-            "Updating the team", lambda m, _: m.team.remove(who, only_device=only_device), tell
-        )
-        job.finished.connect(syncer_of(self._session).read_status)
+        end_access(self._session, lambda team: team.remove(who, only_device=only_device), told)

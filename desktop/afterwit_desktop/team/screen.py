@@ -6,11 +6,12 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QMenu, QStackedWidget, QTabWidget, QWidget
 
 from afterwit import Memory, Progress
-from afterwit.api.team import Member, TeamStatus
+from afterwit.api.team import Member, ReaderCode, TeamStatus
 from afterwit.window import Activity, RejectedEvent
 from afterwit_desktop.session import Session
 from afterwit_desktop.team.people import People, act_as_lead
-from afterwit_desktop.team.setup import Setup, change_server
+from afterwit_desktop.team.readers import Readers
+from afterwit_desktop.team.setup import Setup, change_server, use_code
 from afterwit_desktop.team.sharing import share, share_project
 from afterwit_desktop.team.status import describe
 from afterwit_desktop.team.syncer import syncer_of
@@ -21,10 +22,11 @@ from afterwit_desktop.widgets.labels import Badge, ElidedLabel, Label
 from afterwit_desktop.widgets.layout import STRETCH, ScrollPage, boxed, clear, column, row
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import Banner, Card, PageHeader
-from afterwit_desktop.widgets.wording import ago
+from afterwit_desktop.widgets.wording import ago, capitalized
 
 _MOST_REJECTED = 500
 _FIRST_STEPS = "Next, copy an invite and send it. Whoever uses it appears here to admit."
+_READING = "You read this team’s records. What you record stays on this machine."
 _PRIVATE = (
     "Records stay on this machine until you share them. So do your searches, unless you report "
     "that a lesson does not fit one."
@@ -35,6 +37,7 @@ _PRIVATE = (
 class _Overview:
     status: TeamStatus
     members: list[Member]
+    readers: list[ReaderCode]
     projects: list[str]
     activity: list[Activity]
     rejected: list[RejectedEvent]
@@ -46,7 +49,12 @@ def _overview(memory: Memory) -> _Overview | None:
     if status is None:
         return None
     return _Overview(
-        status, team.members(), team.shared_projects(), team.activity(), team.rejected()
+        status,
+        team.members(),
+        team.readers(),
+        team.shared_projects(),
+        team.activity(),
+        team.rejected(),
     )
 
 
@@ -73,6 +81,7 @@ class TeamScreen(View):
         self._header = PageHeader("Team", "", self._controls)
         self._banner = Banner()
         self._people = People(session)
+        self._readers = Readers(session)
         self._setup = Setup(session)
         self._pages = QStackedWidget()
         self._team = self._build_team()
@@ -92,24 +101,37 @@ class TeamScreen(View):
     def _build_controls(self) -> QWidget:
         more = IconButton("more", "More")
         menu = QMenu(more)
-        menu.addAction("Mend the server’s copy…", self._mend)
-        menu.addAction("Change the server…", partial(change_server, self.session))
+        self._for_members = (
+            menu.addAction("Mend the server’s copy…", self._mend),
+            menu.addAction("Change the server…", partial(change_server, self.session)),
+        )
         menu.addAction("Leave the team…", self._leave)
         more.setMenu(menu)
         self._invite = Button("Copy invite", self._copy_invite, icon="copy")
+        self._code = Button("Enter a code…", partial(use_code, self.session))
         sync = Button("Sync now", self._syncer.sync_now, icon="sync", kind="primary")
-        return boxed(row(self._state, 4, self._invite, sync, more))
+        return boxed(row(self._state, 4, self._invite, self._code, sync, more))
 
     def _build_team(self) -> QWidget:
+        self._approved = QCheckBox("Agents get a teammate’s lesson only once it is approved")
+        self._approved.clicked.connect(lambda is_on: self._set_rules(approved=is_on))
         self._second = QCheckBox("A lesson needs a second person’s approval")
         self._gemini = QCheckBox("Members may use Gemini")
         self._second.clicked.connect(lambda is_on: self._set_rules(second=is_on))
         self._gemini.clicked.connect(lambda is_on: self._set_rules(gemini=is_on))
         self._only_leads = Label("Only a lead can change these.", "caption")
-        self._rules = Card(self._second, self._gemini, self._only_leads, title="Rules")
+        self._rules = Card(
+            self._approved, self._second, self._gemini, self._only_leads, title="Rules"
+        )
         self._projects = column()
         share_all = Button("Share all…", partial(share, self.session), icon="share")
         by_default = Button("Share a project by default…", partial(share_project, self.session))
+        self._sharing = Card(
+            Label(_PRIVATE, "muted", wrap=True),
+            self._projects,
+            row(share_all, by_default, STRETCH),
+            title="Sharing",
+        )
         self._activity, self._rejected = RowList("Activity", lines=1), RowList("Rejected events")
         self._activity.opened.connect(self._open)
         self._tabs = QTabWidget(documentMode=True)
@@ -118,13 +140,9 @@ class TeamScreen(View):
         cards = ScrollPage(
             self._banner,
             self._people,
-            Card(
-                Label(_PRIVATE, "muted", wrap=True),
-                self._projects,
-                row(share_all, by_default, STRETCH),
-                title="Sharing",
-            ),
+            self._sharing,
             self._rules,
+            self._readers,
             max_width=760,
         )
         sides = row(cards, column(self._tabs, margins=(0, 12, 20, 20)), spacing=0)
@@ -140,6 +158,7 @@ class TeamScreen(View):
             return
         self._show_status(overview.status, is_alone=len(overview.members) == 1)
         self._people.show_members(overview.members)
+        self._readers.show_codes(overview.readers)
         self._show_projects(overview.projects)
         self._activity.set_rows(
             [
@@ -165,13 +184,24 @@ class TeamScreen(View):
             f"Ask a lead to admit you. They should see the id {status.device}. "
             "The team’s lessons and members arrive after that."
         )
+        is_reader = status.role == "reader"
         if status.message or status.role == "pending":
             self._banner.say(status.message or waiting, tone)
         else:
-            self._banner.say(_FIRST_STEPS if is_alone else "", "accent")
+            self._banner.say(_READING if is_reader else _FIRST_STEPS * is_alone, "accent")
+        self._invite.setVisible(not is_reader)
+        self._sharing.setVisible(not is_reader)
+        for action in self._for_members:
+            action.setVisible(not is_reader)
+        self._code.setVisible(status.role in ("reader", "removed"))
+        self._readers.setVisible(status.role == "lead" and status.has_logins)
         self._invite.setEnabled(status.role not in ("pending", "removed"))
         self._rules.setVisible(status.role != "pending")  # they arrive with the admission
-        rules = {self._second: status.policy.second_approval, self._gemini: status.policy.gemini}
+        rules = {
+            self._approved: status.policy.approved_only,
+            self._second: status.policy.second_approval,
+            self._gemini: status.policy.gemini,
+        }
         for box, is_on in rules.items():
             box.setChecked(is_on)
             box.setEnabled(status.role == "lead")
@@ -194,7 +224,7 @@ class TeamScreen(View):
             [
                 Row(
                     one.event,
-                    one.reason[:1].upper() + one.reason[1:],
+                    capitalized(one.reason),
                     f"In the name of {one.author}" if one.author else "From someone unknown",
                     "shield",
                     trailing=one.event[:8],
@@ -208,10 +238,14 @@ class TeamScreen(View):
         if record_id := row_id.partition(" ")[2]:
             self.session.open_record(record_id)
 
-    def _set_rules(self, second: bool | None = None, gemini: bool | None = None) -> None:
+    def _set_rules(
+        self, second: bool | None = None, gemini: bool | None = None, approved: bool | None = None
+    ) -> None:
         act_as_lead(
             self.session,
-            lambda team: team.set_policy(second_approval=second, gemini=gemini),
+            lambda team: team.set_policy(
+                second_approval=second, gemini=gemini, approved_only=approved
+            ),
             "Changed the team’s rules",
         )
 

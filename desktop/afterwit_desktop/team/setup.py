@@ -9,7 +9,7 @@ from afterwit import Memory, Progress
 from afterwit_desktop.session import Session
 from afterwit_desktop.team.syncer import syncer_of
 from afterwit_desktop.widgets.controls import Button, IconButton, Segmented, TextArea, TextField
-from afterwit_desktop.widgets.dialogs import Dialog, field
+from afterwit_desktop.widgets.dialogs import Dialog, ask_text, field
 from afterwit_desktop.widgets.labels import Label
 from afterwit_desktop.widgets.layout import STRETCH, ScrollPage, boxed, column, row
 from afterwit_desktop.widgets.progress import JobProgress
@@ -62,7 +62,9 @@ class Setup(ScrollPage):
         self._banner, self._progress = Banner(), JobProgress()
         self._join = Button("Ask to join", self._ask_to_join, kind="primary")
         self._create = Button("Create team", self._found, kind="primary")
-        self._joining = boxed(field("Invite", self._code, "Any member can copy one for you."))
+        self._joining = boxed(
+            field("Invite", self._code, "Any member can copy one for you. A reader code works too.")
+        )
         self._creating = boxed(
             column(field("Team name", self._team_name), self._server, spacing=14)
         )
@@ -130,6 +132,15 @@ class Setup(ScrollPage):
         for button in (self._join, self._create):
             button.setEnabled(True)
         syncer_of(self._session).read_status()
+
+
+def use_code(session: Session) -> None:
+    def join(code: str) -> None:
+        job = session.run("Joining", lambda m, progress: m.team.join(code, progress=progress))
+        job.finished.connect(syncer_of(session).read_status)
+
+    label = "An invite, to ask to become a member, or a new reader code"
+    ask_text(session.window, "Enter a code", label, "Join", join)
 
 
 def change_server(session: Session) -> None:

@@ -30,7 +30,7 @@ def describe(status: TeamStatus) -> tuple[str, str, Tone]:
         return "Waiting to be admitted", "clock", "accent"
     if status.state == "pending":
         return waiting or "Not synced yet", "sync", "accent"
-    return "Synced", "success", "success"
+    return "Synced" + " · read-only" * (status.role == "reader"), "success", "success"
 
 
 class SyncStatus(QWidget):

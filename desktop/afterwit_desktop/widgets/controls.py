@@ -1,9 +1,11 @@
 """Buttons and fields, each with a name for screen readers."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -22,6 +24,7 @@ from afterwit_desktop.widgets.layout import STRETCH, row
 
 type ButtonKind = Literal["default", "primary", "ghost", "danger", "link"]
 
+_MOST_LINES = 10
 _ICON_COLORS = {"primary": "on_accent", "danger": "danger", "link": "accent"}
 
 
@@ -94,6 +97,31 @@ class TextArea(QPlainTextEdit):
 
     def text(self) -> str:
         return self.toPlainText()
+
+    def setText(self, text: str) -> None:
+        self.setPlainText(text)
+
+
+class GrowingArea(TextArea):
+    """As tall as its text, so that no line is out of sight."""
+
+    def __init__(self, name: str, placeholder: str, lines: int) -> None:
+        super().__init__(name, placeholder, lines=lines)
+        self._least_lines = lines
+        self.textChanged.connect(self._fit)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        QTimer.singleShot(0, self, self._fit)  # the text is wrapped anew after this event
+
+    def _fit(self) -> None:
+        document = self.document()
+        blocks = map(document.findBlockByNumber, range(min(document.blockCount(), _MOST_LINES)))
+        height = sum(self.blockBoundingRect(block).height() for block in blocks)
+        line = self.fontMetrics().lineSpacing()
+        height = min(max(height, self._least_lines * line), _MOST_LINES * line)
+        frame = self.height() - self.contentsRect().height() + 2 * document.documentMargin()
+        self.setFixedHeight(math.ceil(height + frame))
 
 
 class Choice(QComboBox):

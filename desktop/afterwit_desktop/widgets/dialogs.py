@@ -1,10 +1,11 @@
 """Dialogs. They open with `open()`, never block, and delete themselves when closed."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
 from afterwit_desktop.widgets.controls import Button, ButtonKind, TextField
 from afterwit_desktop.widgets.labels import Label
@@ -24,6 +25,8 @@ def field(label: str, editor: QWidget, hint: str = "") -> QVBoxLayout:
 class Dialog(QDialog):
     """A title, a `body` column, a `banner` for errors, and a `footer` of buttons."""
 
+    keeps_drafts = False
+
     def __init__(
         self, parent: QWidget | None, title: str, text: str = "", *, width: int = 480
     ) -> None:
@@ -36,8 +39,9 @@ class Dialog(QDialog):
         self.cancel_button = Button("Cancel", self.reject)
         self.footer = row(STRETCH, self.cancel_button)
         notes = [Label(text, "muted", wrap=True, selectable=True)] if text else []
-        heading = column(Label(title, "heading", wrap=True), *notes, spacing=6)
-        parts = (heading, self.body, self.banner, self.footer)
+        words = column(Label(title, "heading", wrap=True), *notes, spacing=6)
+        self.heading = row(words, grow=words)
+        parts = (self.heading, self.body, self.banner, self.footer)
         self.setLayout(column(*parts, spacing=16, margins=(24, 20), grow=self.body))
 
     def add_button(
@@ -51,11 +55,29 @@ class Dialog(QDialog):
             QShortcut(QKeySequence("Ctrl+Return"), self).activated.connect(button.click)
         return button
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A stray Esc must not throw away paragraphs that no draft keeps."""
+        areas = (area for area in self.findChildren(QPlainTextEdit) if not area.isReadOnly())
+        is_at_risk = not self.keeps_drafts and any(area.document().isModified() for area in areas)
+        if is_at_risk and event.matches(QKeySequence.StandardKey.Cancel):
+            text, close = "What you typed is not saved.", partial(self.done, 0)
+            confirm(self, "Discard the changes?", text, "Discard", close, danger=True)
+        else:
+            super().keyPressEvent(event)
+
     def setVisible(self, visible: bool) -> None:
         if visible:
             self._tab_to_footer_last()
             self._fit_wrapped_text()
         super().setVisible(visible)
+
+    def event(self, event: QEvent) -> bool:
+        """Qt's minimum height ignores wrapped text, so a part that grows would cover the footer."""
+        if event.type() == QEvent.Type.LayoutRequest and (layout := self.layout()):
+            needed = layout.totalMinimumHeightForWidth(self.width())
+            if self.isVisible() and needed > self.height():
+                self.resize(self.width(), needed)
+        return super().event(event)
 
     def _fit_wrapped_text(self) -> None:
         """Qt takes the height that the text would need at a width narrower than the dialog's."""

@@ -20,6 +20,8 @@ _TONES: dict[str, Tone] = {
     "stale": "warning",
     "inconclusive": "warning",
     "contradicted": "danger",
+    "holds": "success",
+    "regressed": "danger",
 }
 
 

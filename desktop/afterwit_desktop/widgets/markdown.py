@@ -1,14 +1,18 @@
 """Markdown with highlighted code. Raw HTML stays text, and nothing is ever fetched."""
 
 import html
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from afterwit_desktop.theme.look import theme
-from afterwit_desktop.widgets.prose import RichText, code_block, marked
+from afterwit_desktop.widgets.inline import marked
+from afterwit_desktop.widgets.prose import RichText, code_block
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+_IN_A_WORD = re.compile(r"[A-Za-z0-9/.]")
 
 
 class MarkdownView(RichText):
@@ -46,15 +50,21 @@ def _parser() -> "MarkdownIt":
     parser.add_render_rule(
         "text", lambda _, tokens, at, options, env: marked(tokens[at].content, env["marks"])
     )
-    for rule in ("em_open", "em_close", "strong_open", "strong_close"):
-        parser.add_render_rule(rule, _emphasis)
+    parser.core.ruler.push("literal_marks", _keep_literal_marks)
     return parser
 
 
-def _emphasis(renderer: Any, tokens: list[Any], at: int, *rest: object) -> str:
-    """Underscores stay, since they are more often part of a name such as __init__."""
-    markup = tokens[at].markup
-    return str(markup if "_" in markup else renderer.renderToken(tokens, at, *rest))
+def _keep_literal_marks(state: Any) -> None:
+    """Underscores and a star inside a word stay, as in __init__ and src/*/test/*.py."""
+    for inline in state.tokens:
+        opened, before = [], ""
+        for token in inline.children or ():
+            if token.tag in ("em", "strong"):
+                if token.nesting > 0:
+                    opened.append("_" in token.markup or bool(_IN_A_WORD.match(before[-1:])))
+                if opened[-1] if token.nesting > 0 else opened.pop():
+                    token.type, token.content = "text", token.markup
+            before = token.content if token.type == "text" else ""
 
 
 def _code_block(code: str, language: str) -> str:

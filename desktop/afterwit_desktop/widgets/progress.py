@@ -6,6 +6,7 @@ from afterwit_desktop.widgets.controls import IconButton
 from afterwit_desktop.widgets.jobs import Job
 from afterwit_desktop.widgets.labels import ElidedLabel
 from afterwit_desktop.widgets.layout import row
+from afterwit_desktop.widgets.wording import capitalized
 
 
 class JobProgress(QWidget):
@@ -36,7 +37,7 @@ class JobProgress(QWidget):
         if self.job and not self.job.cancelled:
             text = stage or self.job.title
             count = {0: "…", 100: f" · {done}%"}.get(total, f" · {done:,} of {total:,}")
-            self.label.setText(text[:1].upper() + text[1:] + count)
+            self.label.setText(capitalized(text) + count)
         self.bar.setRange(0, 1000 if total else 0)
         self.bar.setValue(1000 * done // total if total else 0)
 

@@ -1,6 +1,5 @@
-"""Paragraphs that wrap anywhere, can be selected, and take the theme's colours."""
+"""Paragraphs that wrap, can be selected, and take the theme's colours."""
 
-import html
 import re
 from abc import abstractmethod
 
@@ -9,9 +8,8 @@ from PySide6.QtWidgets import QTextBrowser
 
 from afterwit_desktop.links import open_in_browser, record_in
 from afterwit_desktop.theme.look import font, mono_family, theme
-from afterwit_desktop.widgets.wording import marked_spans
-
-_INLINE_CODE = re.compile(r"`([^`\n]+)`")
+from afterwit_desktop.widgets.inline import inline_html, marked
+from afterwit_desktop.widgets.labels import plain_tooltip
 
 _TRACKER_FENCE = re.compile(r"\{(?:code|noformat)(?::[^}\n]*)?\}")  # Jira's code blocks
 _FRAME_START = re.compile(r"^[ \t]+at ", re.MULTILINE)
@@ -37,8 +35,9 @@ class RichText(QTextBrowser):
         self.setAccessibleName(name)
         self.setOpenLinks(False)
         self.document().setDocumentMargin(0)
-        self.document().setIndentWidth(20)
+        self.document().setIndentWidth(30)  # a list's numbers are drawn in this, or cut off
         self.anchorClicked.connect(self._follow)
+        self.highlighted.connect(lambda url: self.setToolTip(plain_tooltip(url.toString())))
         theme.changed.connect(self.redraw)
         if fit:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -84,19 +83,19 @@ class Prose(RichText):
 
     def _paragraphs(self, text: str) -> str:
         text = _BLANK_LINES.sub("\n\n", text.rstrip()).expandtabs(4)
-        pieces = enumerate(marked(piece, self._marks) for piece in _INLINE_CODE.split(text))
-        body = "".join(f"<code>{piece}</code>" if at % 2 else piece for at, piece in pieces)
-        return f'<div class="prose">{body}</div>'
+        return f'<div class="prose">{inline_html(text, self._marks)}</div>'
 
 
-def marked(text: str, marks: tuple[str, ...]) -> str:
-    """As HTML."""
-    pieces, at = [], 0
-    for start, end in marked_spans(text, marks):
-        word = html.escape(text[start:end])
-        pieces += [html.escape(text[at:start]), f'<span class="mark">{word}</span>']
-        at = end
-    return "".join(pieces) + html.escape(text[at:])
+class Title(RichText):
+    def __init__(self, text: str) -> None:
+        super().__init__("Title")
+        self._text = text
+        self.setFont(font(19, 600))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.redraw()
+
+    def html(self) -> str:
+        return inline_html(self._text).replace("<code>", '<code style="font-size: 17px">')
 
 
 def _compact(code: str) -> str:
@@ -110,6 +109,7 @@ def _style() -> str:
         p, li {{ line-height: 130%; }}
         p, ul, ol, table {{ margin-top: 0; margin-bottom: 8px; }}
         h1, h2, h3, h4 {{ font-weight: 600; margin-top: 12px; margin-bottom: 6px; }}
+        th, strong {{ font-weight: 600; }}
         h1 {{ font-size: x-large; }}
         h2 {{ font-size: large; }}
         h3, h4 {{ font-size: medium; }}

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from afterwit_desktop.theme import icons
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.theme.look import font, theme
+from afterwit_desktop.widgets.inline import spans
 from afterwit_desktop.widgets.wording import marked_spans, one_line
 
 LINE = 20
@@ -55,9 +56,9 @@ class RowPainter(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if option.state & QStyle.StateFlag.State_Selected:
-            _fill(painter, area, theme.colors.selected, 7)
+            fill(painter, area, theme.colors.selected, 7)
         elif option.state & QStyle.StateFlag.State_MouseOver:
-            _fill(painter, area, theme.colors.hover, 7)
+            fill(painter, area, theme.colors.hover, 7)
         line = QRect(area.left() + 10, area.top() + self._padding, area.width() - 20, LINE)
         if row.icon:
             color = row.icon_color or (row.icon if row.icon in theme.colors.kinds else "muted")
@@ -72,12 +73,12 @@ class RowPainter(QStyledItemDelegate):
         if row.trailing:
             width = QFontMetrics(self._small).horizontalAdvance(row.trailing) + 2
             place = QRect(title.right() - width + 1, title.top(), width, LINE)
-            _write(painter, place, row.trailing, self._small, colors.muted)
+            write(painter, place, row.trailing, self._small, colors.muted)
             title.setRight(place.left() - 10)
         if self._lines == 3:
             meta = line.translated(0, 2 * LINE + 1)
             meta.setLeft(self._paint_badges(painter, row, meta))
-            _write(painter, meta, row.meta, self._small, colors.muted)
+            write(painter, meta, row.meta, self._small, colors.muted)
         elif row.badges:
             beside = title if self._lines == 1 else detail
             width = sum(self._badge_width(text) + 5 for text, _ in row.badges) - 5
@@ -85,9 +86,9 @@ class RowPainter(QStyledItemDelegate):
             self._paint_badges(painter, row, place)
             beside.setRight(place.left() - 8)
         ink = colors.muted if row.dimmed else colors.text
-        _write(painter, title, row.title, self._title, ink, row.marks)
+        write(painter, title, row.title, self._title, ink, row.marks)
         if self._lines > 1:
-            _write(painter, detail, row.detail, self._small, colors.muted, row.marks)
+            write(painter, detail, row.detail, self._small, colors.muted, row.marks)
 
     def _badge_width(self, text: str) -> int:
         return QFontMetrics(self._badge).horizontalAdvance(text) + 12
@@ -98,7 +99,7 @@ class RowPainter(QStyledItemDelegate):
             place = QRect(left, line.top() + 1, self._badge_width(text), LINE - 2)
             if place.right() > line.right():
                 break
-            _fill(painter, place, theme.colors.soft(tone), 5)
+            fill(painter, place, theme.colors.soft(tone), 5)
             painter.setFont(self._badge)
             painter.setPen(QColor(theme.colors.ink(tone)))
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
@@ -106,21 +107,37 @@ class RowPainter(QStyledItemDelegate):
         return left
 
 
-def _fill(painter: QPainter, area: QRect, color: str, radius: int) -> None:
+def fill(painter: QPainter, area: QRect, color: str, radius: int) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(color))
     painter.drawRoundedRect(area, radius, radius)
 
 
-def _write(
+def write(
     painter: QPainter, area: QRect, text: str, face: QFont, color: str, marks: tuple[str, ...] = ()
 ) -> None:
-    metrics = QFontMetrics(face)
-    shown = metrics.elidedText(one_line(text, 300), Qt.TextElideMode.ElideRight, area.width())
-    for start, end in marked_spans(shown, marks):
-        left = area.left() + metrics.horizontalAdvance(shown[:start])
-        width = metrics.horizontalAdvance(shown[start:end])
-        _fill(painter, QRect(left - 1, area.top() + 2, width + 2, LINE - 4), theme.colors.mark, 3)
-    painter.setFont(face)
-    painter.setPen(QColor(color))
-    painter.drawText(area, _LEFT, shown)
+    """One line with its Markdown rendered, which ends in an ellipsis when there is no room."""
+    room, parts = QRect(area), list(spans(one_line(text, 300)))
+    for span in parts:
+        is_code = "code" in span.styles
+        styled = font(face.pixelSize() - 1, mono=True) if is_code else QFont(face)
+        styled.setItalic("em" in span.styles)
+        if "strong" in span.styles:
+            styled.setWeight(QFont.Weight.DemiBold)
+        metrics = QFontMetrics(styled)
+        # Unless it is the last, it leaves room for the ellipsis of the next.
+        spare = 0 if span is parts[-1] else metrics.horizontalAdvance("……")
+        shown = metrics.elidedText(span.text, Qt.TextElideMode.ElideRight, room.width() - spare)
+        shown = shown or "…"
+        spots = [((0, len(shown)), theme.colors.neutral_soft)] if is_code and shown else []
+        spots += [(found, theme.colors.mark) for found in marked_spans(shown, marks)]
+        for (start, end), shade in spots:
+            left = room.left() + metrics.horizontalAdvance(shown[:start])
+            width = metrics.horizontalAdvance(shown[start:end])
+            fill(painter, QRect(left - 1, room.top() + 2, width + 2, LINE - 4), shade, 3)
+        painter.setFont(styled)
+        painter.setPen(QColor(color))
+        painter.drawText(room, _LEFT, shown)
+        if shown != span.text:
+            break
+        room.setLeft(room.left() + metrics.horizontalAdvance(shown))

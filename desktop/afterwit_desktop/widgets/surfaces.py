@@ -98,7 +98,7 @@ class EmptyState(QWidget):
                 spacing=6,
             )
         )
-        middle.setMaximumWidth(420)
+        middle.setMaximumWidth(max(420, sum(each.sizeHint().width() + 12 for each in buttons)))
         self.setLayout(row(middle, margins=(PAGE_MARGIN, PAGE_MARGIN, PAGE_MARGIN, 40)))
 
     def say(self, title: str, text: str = "", icon: str = "") -> None:

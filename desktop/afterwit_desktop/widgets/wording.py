@@ -33,9 +33,17 @@ def sentence_case(word: str) -> str:
     return word.replace("_", " ").capitalize()
 
 
+def capitalized(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
 def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    return shortened(" ".join(text[: limit * 4].split()), limit)
 
 
 def marked_spans(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:

@@ -49,7 +49,7 @@ def test_doctor_finds_damage_to_the_vectors(memory, sql):
     memory.remember(case())
     memory.build_index()
     assert finding(memory, "indexes").status == "ok"
-    memory._search._main.using(lambda index: index._database.query(sql))
+    memory._search._main.using(lambda index: index.database.query(sql))
     assert finding(memory, "indexes").status == "fault"
 
 

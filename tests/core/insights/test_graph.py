@@ -1,13 +1,17 @@
+import math
 import random
+from itertools import batched
 
 import numpy as np
 import pytest
 
-from afterwit import Memory
+from afterwit import BadInput, Memory
 from afterwit.insights.graph import Category
-from afterwit.model.changes import removal
+from afterwit.model.areas import AreaName
+from afterwit.model.changes import Create, removal
 from afterwit.model.kinds import NODE_KINDS
 from afterwit.model.nodes import Attempt, Failure, Lesson, Outcome, Task
+from afterwit.model.records import derived_id
 from tests.support.big_store import COMPONENTS, SUBJECTS, fill
 from tests.support.cases import case
 from tests.support.nodes import add, days_ago
@@ -20,8 +24,12 @@ TOPICS = {
 
 
 def places(graph):
-    rows = np.flatnonzero(graph.is_anchor())
-    return {graph.ids[row]: (graph.cluster[row], graph.seat[row]) for row in rows}
+    rows = np.flatnonzero(graph.is_anchor() & ~graph.kind.among("agent"))
+    return {graph.ids[row]: tuple(graph.place[row]) for row in rows}
+
+
+def areas(graph):
+    return {id_: cluster_of(graph, id_) for id_ in graph.ids}
 
 
 def cluster_of(graph, record_id):
@@ -98,7 +106,7 @@ def test_a_date_in_the_future_counts_as_when_it_was_recorded(memory, store):
     )
 
 
-def test_a_large_component_has_a_cluster_of_its_own_whatever_its_spelling(memory, store):
+def test_an_area_is_named_after_its_component_whatever_the_spelling(memory, store):
     spellings = ["Redis", "redis", " Redis "] * 4
     redis = add(store, *(Lesson(title=f"Case {n}", component=c) for n, c in enumerate(spellings)))
     nginx = add(store, *(Lesson(title=f"Case {n}", component="nginx") for n in range(9)))
@@ -108,69 +116,140 @@ def test_a_large_component_has_a_cluster_of_its_own_whatever_its_spelling(memory
 
 
 @pytest.mark.parametrize("with_vectors", [False, True])
-def test_reports_with_no_component_cluster_by_meaning(memory, store, with_vectors):
+def test_reports_on_one_topic_lie_together_in_areas_named_for_it(memory, store, with_vectors):
     reports = add_reports(store)
     if with_vectors:
         memory.build_index()
     graph = memory.insights.graph()
-    clusters = [{graph.cluster[row] for row in graph.rows(ids)} for ids in reports.values()]
-    assert sum(map(len, clusters)) == len(set().union(*clusters)), "a cluster mixes two topics"
-    for topic, ids in reports.items():
-        assert any(topic in cluster_of(graph, id_) for id_ in ids)
+    topics = np.array([topic for topic, ids in reports.items() for _ in ids])
+    apart = np.linalg.norm(graph.place[:, None] - graph.place, axis=2) + np.eye(len(graph)) * 1e9
+    assert (topics[apart.argmin(axis=1)] == topics).mean() > 0.9
+    assert apart.min() > 0.5 and np.ptp(graph.place, axis=0).min() > 0
+    for area, name in enumerate(graph.cluster_names):
+        titles = [graph.titles[row].lower() for row in np.flatnonzero(graph.cluster == area)]
+        phrase = name.lower().rpartition("like “")[2].strip("”…")
+        assert any(phrase in title for title in titles)
+    if with_vectors:
+        assert len(set(zip(graph.cluster, topics, strict=True))) == len(graph.cluster_names)
 
 
-def test_seats_hold_between_launches_and_as_records_arrive(memory, store, home):
-    fill(store, 80)
+def test_places_hold_between_launches_and_as_records_arrive(memory, store, home):
+    reports = add_reports(store)
     before = places(memory.insights.graph())
-    fill(store, 12, seed=1)
-    add_reports(store)
+    add_reports(store, ("kappa",))
+    (newcomer,) = add(store, Failure(title="The invoice for delta has the wrong total again"))
     with Memory(home) as relaunched:
         after = places(relaunched.insights.graph())
+    assert before.items() <= after.items() and len(set(after.values())) == len(after)
+    nearest = min(before, key=lambda id_: math.dist(before[id_], after[newcomer]))
+    assert nearest in reports["invoice"]
+
+
+def test_recent_records_on_a_new_topic_get_an_area_and_ground_of_their_own(memory, store):
+    add_reports(store)
+    before = places(memory.insights.graph())
+    titles = (f"The zebra crossing light {how}" for how in SUBJECTS[:9])
+    zebras = add(store, *(Failure(title=title) for title in titles))
+    graph = memory.insights.graph()
+    assert all("ebra crossing" in cluster_of(graph, id_) for id_ in zebras)
+    after = places(graph)
     assert before.items() <= after.items()
-    assert len(set(after.values())) == len(after), "two records share a seat"
-
-
-def test_a_bulk_that_was_seated_by_its_words_is_seated_once_more_by_meaning(memory, store, home):
-    def relaunch():
-        with Memory(home) as relaunched:
-            return places(relaunched.insights.graph())
-
-    (earlier,) = add(store, Lesson(title="Cap the cache", component="Redis"))
-    add(store, *(Failure(title=title) for title in COMPONENTS + SUBJECTS))
-    by_words = relaunch()
-    memory.build_index()
-    by_meaning = relaunch()
-    assert by_meaning != by_words and by_meaning[earlier] == by_words[earlier]
-    assert relaunch() == by_meaning
-
-
-def test_records_that_arrive_one_by_one_still_get_several_clusters(memory, store):
-    for number in range(30):
-        component = ("Redis", "nginx", "React", "Helm", "Kafka")[number % 5]
-        add(store, Lesson(title=f"{component} case {number}", component=component))
-        graph = memory.insights.graph()
-    assert len(graph.cluster_names) >= 3
-
-
-def test_a_component_that_outgrows_a_shared_cluster_moves_to_its_own(memory, store):
-    redis, _ = add(
-        store, *(Lesson(title="Cache keys expire early", component=c) for c in ("Redis", "Valkey"))
+    assert (
+        min(math.dist(after[new][:2], old[:2]) for new in zebras for old in before.values()) > 1.5
     )
-    assert cluster_of(memory.insights.graph(), redis) == "Redis · Valkey"
-    add(store, *(Lesson(title=f"Case {n}", component="Redis") for n in range(20)))
-    assert cluster_of(memory.insights.graph(), redis) == "Redis"
+
+
+def test_the_same_records_give_the_same_areas_however_they_arrived(memory, store, tmp_path):
+    chance = random.Random(0)
+    titles = [f"{chance.choice(COMPONENTS[:9])} {chance.choice(SUBJECTS)}" for _ in range(150)]
+    changes = [
+        Create(derived_id(Failure, str(n)), Failure(title=title, occurred_at=1e9 + n))
+        for n, title in enumerate(titles)
+    ]
+    store.commit(changes, action="import")
+    with Memory(tmp_path / "teammate") as teammate:
+        for batch in batched(reversed(changes), 40):
+            teammate._store.commit(batch, action="import")
+            theirs = areas(teammate.insights.graph())
+    assert theirs == areas(memory.insights.graph()) and len(set(theirs.values())) > 5
+    add(store, *(Failure(title=title) for title in titles[:5]))
+    assert theirs.items() <= areas(memory.insights.graph()).items()
+
+
+def test_the_sketch_for_a_first_picture_has_the_graphs_areas_and_places(memory, store, home):
+    fill(store, 30)
+    add(store, *(Task(title=f"Stray task {n}") for n in range(5)))
+    whole = memory.insights.graph()
+    add(store, Failure(title="A newcomer"))
+    with Memory(home) as relaunched:
+        sketch, later = relaunched.insights.sketch(), relaunched.insights.graph()
+    assert set(sketch.kind.names) == {"lesson", "failure"}
+    assert areas(sketch).items() <= areas(later).items()
+    assert places(sketch).items() | places(whole).items() == places(later).items()
+
+
+def test_a_map_made_from_words_is_drawn_again_once_there_are_vectors(memory, store):
+    add_reports(store)
+    by_words = memory.insights.graph()
+    memory.build_index()
+    by_meaning = memory.insights.graph()
+    assert by_words.is_provisional and not by_meaning.is_provisional
+    assert places(by_words) != places(by_meaning)
+    add(store, Failure(title="The thumbnail of kappa is blurry"))
+    assert memory.insights.graph().is_provisional
+    memory.build_index()
+    assert places(by_meaning).items() <= places(memory.insights.graph()).items()
+
+
+def test_a_name_outlasts_new_records_and_can_be_undone_or_taken_back(no_model, memory, store):
+    redis = add(store, *(Lesson(title=f"Keys expire {n}", component="Redis") for n in range(6)))
+    add(store, *(Lesson(title=f"Proxy {n}", component="nginx") for n in range(6)))
+    memory.insights.rename_area(redis[0], "Caching")
+    event = memory.insights.rename_area(redis[0], " Session \n storage ")
+    fill(store, 100)
+    assert cluster_of(memory.insights.graph(), redis[1]) == "Session storage"
+    memory.undo(event)
+    assert cluster_of(memory.insights.graph(), redis[1]) == "Caching"
+    memory.insights.rename_area(redis[0], "")
+    assert "Caching" not in memory.insights.graph().cluster_names
+    with pytest.raises(BadInput, match="at most 80"):
+        memory.insights.rename_area(redis[0], "x" * 81)
+
+
+def test_two_named_areas_stay_two_when_the_store_outgrows_them(no_model, memory, store):
+    firsts = {}
+    for topic in ("walrus", "quokka", "narwhal", "okapi"):
+        firsts[topic], *_ = add(store, *(Failure(title=f"{topic} {n}") for n in range(4)))
+    for topic, first in firsts.items():
+        memory.insights.rename_area(first, f"Our {topic}")
+    fill(store, 150)
+    graph = memory.insights.graph()
+    assert [cluster_of(graph, first) for first in firsts.values()] == [f"Our {t}" for t in firsts]
+
+
+def test_a_name_is_masked_exported_and_purged(no_model, memory, store, tmp_path):
+    (failure,) = add(store, Failure(title="Lint hangs"))
+    memory.insights.rename_area(failure, "Tools ghp_" + "aB3dE6gH9" * 4)
+    (name,) = memory.insights.graph().cluster_names
+    assert name.startswith("Tools") and "aB3d" not in name
+    memory.exchange.export(tmp_path / "all.jsonl")
+    with Memory(tmp_path / "other") as other:
+        other.exchange.import_paths([tmp_path / "all.jsonl"])
+        assert other.insights.graph().cluster_names == (name,)
+    memory.review.purge(next(iter(store.all(AreaName))).id)
+    assert memory.insights.graph().cluster_names == ("Like “Lint hangs”",)
 
 
 def test_a_purged_records_words_are_in_no_name_and_no_cache(memory, store, home):
     (secret,) = add(store, Failure(title="Zanzibar"))
-    assert memory.insights.graph().cluster_names == ("Zanzibar",)
+    assert "Zanzibar" in memory.insights.graph().cluster_names[0]
     store.purge([secret])
-    assert "Zanzibar" not in memory.insights.graph().cluster_names
+    assert memory.insights.graph().cluster_names == ()
     assert b"anzibar" not in (home / "cache" / "clusters.json").read_bytes()
 
 
-@pytest.mark.parametrize("content", [b"", b"\xff{", b'{"format": 99, "clusters": []}', b"[1]"])
-def test_a_damaged_or_newer_cache_is_made_anew(memory, store, home, content):
+@pytest.mark.parametrize("content", [b"", b"\xff{", b'{"format": 1, "clusters": [[]]}', b"[1]"])
+def test_a_damaged_or_older_cache_is_made_anew(memory, store, home, content):
     add_reports(store)
     before = places(memory.insights.graph())
     (home / "cache" / "clusters.json").write_bytes(content)
@@ -178,21 +257,13 @@ def test_a_damaged_or_newer_cache_is_made_anew(memory, store, home, content):
         assert places(relaunched.insights.graph()) == before
 
 
-def test_regrouping_closes_the_gaps_that_removals_left(memory, store):
-    ids = add(store, *(Lesson(title=f"Case {n}", component="Redis") for n in range(6)))
-    memory.insights.graph()
-    store.commit([removal(store.get(id_)) for id_ in ids[:3]], action="remove")
-    assert memory.insights.graph().seat.tolist() == [3, 4, 5]
-    memory.insights.regroup()
-    assert memory.insights.graph().seat.tolist() == [0, 1, 2]
-
-
 @pytest.mark.parametrize("title", ["", "\x00", "🙂", "数据库连接超时", "a" * 5_000, "'\"\\"])
-def test_any_title_gets_a_named_cluster(memory, store, title):
-    add(store, *[Failure(title=title)] * 5)
-    graph = memory.insights.graph()
-    assert len(graph) == 5
-    assert all(graph.cluster_names)
+def test_any_title_gets_a_named_area_and_a_place_of_its_own(memory, store, title):
+    for count in range(1, 8):
+        add(store, Failure(title=title))
+        graph = memory.insights.graph()
+        assert all(graph.cluster_names) and np.isfinite(graph.place).all()
+        assert len(set(places(graph).values())) == count
 
 
 def columns_of(graph):

@@ -28,8 +28,8 @@ def test_repeats_of_one_error_are_grouped_and_single_failures_left_out(memory, s
 
 
 def test_the_bare_name_of_an_exception_makes_no_group(memory, store):
-    error = "java.lang.NullPointerException\n\tat a.B.c(B.java:3)"
-    add(store, Failure(title="Login breaks", error=error), Failure(title="Export", error=error))
+    error = "java.lang.NullPointerException\n\tat app.{0}.run({0}.java:3)"
+    add(store, *(Failure(title="Crash", error=error.format(at)) for at in ("Login", "Export")))
     assert memory.insights.overview().recurring == ()
 
 
@@ -39,7 +39,7 @@ def test_lost_time_makes_a_rarer_failure_the_costlier(memory, store):
     )
     for outcome in add(store, *[Outcome(duration=1_800)] * 2):
         add(store, Attempt(failure=slow, outcome=outcome))
-    first, second = memory.insights.overview().recurring
+    first, second = memory.insights.overview().worst
     assert (first.ids, second.ids) == ((slow,), (often,))
     assert "twice, 60 min of failed runs" in first.detail
 
@@ -60,12 +60,10 @@ def test_a_lesson_came_back_only_when_its_failure_is_recorded_again(memory):
 
 
 def test_the_same_error_after_a_lesson_came_back_and_one_before_it_did_not(memory, store):
-    lesson, _, later = add(
-        store,
-        Lesson(**refused(1111), occurred_at=days_ago(store, 10)),
-        Failure(**refused(2222), occurred_at=days_ago(store, 20)),
-        Failure(**refused(3333), occurred_at=days_ago(store, 2)),
+    first, _, later = add(
+        store, *(Failure(**refused(1000 + n), occurred_at=days_ago(store, n)) for n in (30, 20, 2))
     )
+    (lesson,) = add(store, Lesson(prevents=(first,), occurred_at=days_ago(store, 10)))
     assert [found.ids for found in memory.insights.overview().came_back] == [(lesson, later)]
 
 
@@ -112,17 +110,18 @@ def test_each_lesson_in_use_or_stale_is_in_one_health_group(memory, store):
     stale, old, imported, reported, _ = add(
         store,
         Lesson(state="stale"),
-        Lesson(occurred_at=days_ago(store, 400)),
+        Lesson(state="approved", occurred_at=days_ago(store, 400)),
         Lesson(origin="imported"),
         Lesson(state="approved"),
         Lesson(state="retired"),
     )
     assert {f.title: f.ids for f in memory.insights.overview().health} == {
         "Marked stale": (stale,),
-        "Not confirmed for a year": (old,),
+        "Due for review": (old,),
         "Unverified, imported": (imported,),
         "Unverified, reported": (reported,),
     }
+    assert [item.lessons[0].id for item in memory.review.items("stale")] == [old]
 
 
 def test_the_backlog_counts_each_queue_and_says_its_age(memory, store):
@@ -168,7 +167,7 @@ def test_the_digest_links_to_records_and_keeps_their_titles_as_text(memory, stor
     (failure,) = add(store, Failure(title=title, occurrences=2, component="1. # a"))
     page = MarkdownIt().render(memory.insights.digest())
     assert re.findall(r'href="(.*?)"', page) == [f"afterwit://failure/{failure}"]
-    assert set(re.findall(r"<(\w+)", page)) == {"h1", "h2", "p", "ul", "li", "a"}
+    assert set(re.findall(r"<(\w+)", page)) == {"h1", "h2", "p", "ol", "ul", "li", "a"}
     assert page.count("<h1") == 1
 
 
@@ -206,8 +205,34 @@ def test_a_lesson_for_one_of_a_group_covers_the_rest_and_sees_the_next_come_back
     assert [found.ids for found in memory.insights.overview().came_back] == [(lesson, again)]
 
 
-def test_the_grouped_graph_counts_a_group_on_its_latest_failure(memory, store):
-    add(store, *(Failure(title="Lint hangs", occurred_at=days_ago(store, n)) for n in (3, 1, 2)))
-    assert memory.insights.graph(grouped=True).recurrence.tolist() == [1, 3, 1]
-    assert memory.insights.graph(grouped=True) is memory.insights.graph(grouped=True)
-    assert memory.insights.overview().recurring[0].value == 3
+def test_insights_open_on_a_period_that_has_data(no_model, memory, store):
+    assert memory.insights.period() == 7
+    add(store, *(Failure(title="Lint hangs", occurred_at=days_ago(store, 60)) for _ in range(10)))
+    assert memory.insights.period() == 90
+    assert "“Lint hangs” struck 10 times" in memory.insights.digest()
+    add(store, Failure(title="One stray failure"))
+    assert (memory.insights.period(), memory.insights.digest_days()) == (90, 7)
+
+
+def test_three_findings_lead_and_each_count_is_that_of_its_list(no_model, memory, store):
+    def dated(title, *days):
+        return add(store, *(Failure(title=title, occurred_at=days_ago(store, n)) for n in days))
+
+    cache, lint = dated("The cache is cold", 50, 3), dated("Lint hangs", 2, 40, 80)
+    dated("The logo is blurry", 70, 75)
+    (lesson,) = add(store, Lesson(prevents=(cache[0],), occurred_at=days_ago(store, 45)))
+    found = memory.insights.overview(60).headlines
+    assert [(one.text, one.finding.ids) for one in found] == [
+        ("“The cache is cold” came back once after its lesson.", (lesson, cache[1])),
+        ("“Lint hangs” struck 3 times, and has no lesson.", tuple(lint)),
+        ("In all, 2 problems have struck more than once, and have no lesson.", ()),
+    ]
+    assert memory.insights.overview(60).recurring[0].detail.startswith("3 times, 2 in this period")
+
+
+def test_what_guards_caught_is_counted_once_for_each_place(no_model, memory, store):
+    (lesson,) = add(store, Lesson(title="Set a timeout"))
+    places = [("caught", "a.py"), ("caught", "a.py"), ("caught", "b.py"), ("waived", "c.py")]
+    store.journal.count_catches((lesson, *place) for place in places)
+    (found,) = memory.insights.overview().caught
+    assert (found.ids, found.detail) == ((lesson,), "2 places caught, 1 waived")

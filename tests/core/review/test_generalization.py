@@ -2,9 +2,14 @@ import numpy as np
 import pytest
 
 from afterwit import BadInput, Memory, Refused
+from afterwit.model.changes import Create
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.model.records import new_id
 from afterwit.review.proposals import catalogue
 from afterwit.review.proposals.alignment import Alignment
+from afterwit.review.proposals.drafting import draft_parent
 from tests.support.curating import LESSONS, add, add_all, ids_of, lesson, only, recalled, travel
+from tests.support.mcp_client import mcp_session
 
 RULE = {
     "title": "Every remote call needs a deadline",
@@ -24,12 +29,58 @@ def test_a_shared_rule_is_proposed_and_look_alikes_stay_apart(memory):
 
     assert ids_of(item) == {ids["http"], ids["grpc"], ids["smtp"]}
     assert "“forever”" in item.why and "gRPC" in item.why
-    assert all(LESSONS[name].rule in item.draft.rule for name in ("http", "grpc", "smtp"))
+    assert item.draft.rule in [member.record.rule for member in item.lessons]
+    assert {"timeout", "timeouts", "forever"} <= set(item.shared_words(item.lessons))
     assert memory.review.items("duplicate") == []
 
 
 def test_unrelated_lessons_are_not_proposed(memory):
     add_all(memory, "stacking", "yaml", "packet")
+    assert memory.review.items("generalization") == []
+
+
+def imported_page(memory, tmp_path, name, entries):
+    page = tmp_path / name
+    page.write_text("# FAQ\n" + "".join(f"\n## {asked}\n\n{told}\n" for asked, told in entries))
+    memory.exchange.import_paths([page])
+
+
+PARAMETERS = [
+    ("Can I use one parameter twice in a query?", "Yes. Repeat the parameter's name in braces."),
+    ("Can I use two parameters in a query?", "Yes. Give each parameter its own name in braces."),
+]
+ROOTLESS = [
+    (
+        "A rootless build fails on an NFS share",
+        "NFS does not know user namespaces. Move the image storage to a local file system.",
+    ),
+    (
+        "A rootless build fails on a Lustre share",
+        "Lustre cannot map a namespace's owners. Keep the image storage on a local disk.",
+    ),
+]
+
+
+def test_a_pages_plain_questions_are_not_proposed_but_its_failures_are(memory, tmp_path):
+    imported_page(memory, tmp_path, "faq.md", [*PARAMETERS, *ROOTLESS])
+
+    titles = {one.record.title for one in only(memory, "generalization").lessons}
+
+    assert titles == {title for title, _ in ROOTLESS}
+    assert memory.review.items("duplicate") == []
+
+
+def test_two_write_ups_of_one_failure_are_duplicates(memory, tmp_path):
+    retold = (
+        "Rootless builds fail when storage is on NFS",
+        "Point the graph root at a local disk, since an NFS server rejects remapped user ids.",
+    )
+    imported_page(memory, tmp_path, "faq.md", [PARAMETERS[0], ROOTLESS[0]])
+    imported_page(memory, tmp_path, "troubleshooting.md", [retold, ("Is it free?", "Yes, it is.")])
+
+    titles = {one.record.title for one in only(memory, "duplicate").lessons}
+
+    assert titles == {ROOTLESS[0][0], retold[0]}
     assert memory.review.items("generalization") == []
 
 
@@ -51,6 +102,74 @@ def test_nothing_collapses_before_approval(memory, pair):
     assert asked.after[0].startswith(RULE["title"]) and LESSONS["http"].title in asked.after[0]
     assert memory.status().state_digest == before
     assert recalled(memory, LESSONS["http"].error)[0] == pair[0]
+
+
+def test_the_preview_names_the_failures_that_only_the_parent_would_match(memory, pair):
+    text = "The LDAP bind blocks the login page while the directory is unreachable"
+    memory._store.commit([Create(new_id(Failure), Failure(title=text))], action="import")
+    item = only(memory, "generalization")
+    wider = {"rule": "Bound each LDAP bind, or an unreachable directory blocks the login page."}
+
+    plain, widened = (memory.review.preview(item.id, fields=one) for one in (RULE, wider))
+
+    assert not any(query.is_new for query in plain.queries) and widened.tried == 1
+    assert [query.text for query in widened.queries if query.is_new] == [text]
+    assert recalled(memory, text) == []
+    parent = memory.review.decide(item.id, "approve", fields=wider).lesson
+    assert recalled(memory, text) == [parent]
+
+
+def test_the_draft_is_the_most_general_member_without_what_names_its_tool(no_model, memory):
+    http = add(memory, "http", rule="Pass `timeout:` to Faraday.new().")
+    grpc = add(memory, "grpc", prevention="Add a gRPC interceptor.")
+
+    item = memory.review.propose([http, grpc])
+
+    assert (item.draft.rule, item.draft.cause) == (LESSONS["grpc"].rule, LESSONS["grpc"].cause)
+    assert (item.draft.prevention, item.draft.component) == ("", "")
+    assert "lesson 2" in item.draft_source(item.lessons)
+
+
+@pytest.mark.parametrize(
+    ("rule", "title"),
+    [
+        ("Write `a ? B : c` in full. It reads better.", "Write `a ? B : c` in full"),
+        ("Use a large load, e.g. A heater. Lamps mislead.", "Use a large load, e.g. A heater"),
+        ("- Use a large load.\n- Try again.", "Its own title"),
+        ("Run this:\n\n```sh\nmake clean\n```", "Its own title"),
+    ],
+)
+def test_a_drafts_title_is_never_a_fragment(rule, title):
+    assert draft_parent([Lesson(title="Its own title", rule=rule)] * 2).title == title
+
+
+def test_an_agents_merged_rule_waits_for_a_reviewer(no_model, memory, pair):
+    before = only(memory, "generalization")
+    with mcp_session(memory.home) as session:
+        first = session.answer("draft_merged_rule", {})
+        assert session.call("draft_merged_rule", {"id": first["id"], "rule": "TODO"}).is_error
+        last = session.answer("draft_merged_rule", {"id": first["id"], "rule": RULE["rule"]})
+
+    item = only(memory, "generalization")
+    assert len(first["lessons"]) == 2 and "No more" in last["message"]
+    assert item.draft.rule == RULE["rule"] and lesson(memory, pair[0]).parent == ""
+    assert item.draft_for(item.lessons[:1]).rule != RULE["rule"]
+    with pytest.raises(Refused, match="changed"):
+        memory.review.decide(before.id, "approve")
+    parent = lesson(memory, memory.review.decide(item.id, "approve").lesson)
+    assert parent.rule == RULE["rule"] and "drafted by test-agent" in parent.source
+
+
+def test_a_merged_rule_goes_when_a_member_is_edited_or_purged(no_model, memory, gemini, cli, pair):
+    gemini.reply_json(RULE)
+    told = cli("review", "draft", only(memory, "generalization").id).stdout
+    assert only(memory, "generalization").draft.rule == RULE["rule"]
+    assert only(memory, "generalization").id in told
+
+    memory.review.edit(pair[0], {"prevention": "Build connections with a default timeout."})
+
+    assert only(memory, "generalization").rule_draft is None
+    assert "draft" in {stored.kind for stored in memory.review.plan_purge(pair[0]).records}
 
 
 def test_a_query_for_a_child_returns_the_parent_once_with_its_specifics(memory, pair):

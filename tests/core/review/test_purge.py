@@ -111,3 +111,15 @@ def test_purge_erases_a_parent_that_kept_only_a_short_line(no_model, memory):
     memory.review.purge(leaky)
 
     assert files_with(memory.home) == []
+
+
+@pytest.mark.parametrize("opening", ["Ask hunter2. ", "先问张三。"])
+def test_purge_erases_a_parent_titled_with_the_rules_first_sentence(no_model, memory, opening):
+    child = add(memory, "http", rule=f"{opening}Then set a timeout.")
+    item = memory.review.propose([child, add(memory, "grpc", rule="Call `stub.with_deadline()`.")])
+    own_words = dict.fromkeys(("cause", "prevention", "verification"), "")
+    fields = own_words | {"rule": f"{opening}Then bound every call."}
+    parent = memory.review.decide(item.id, "approve", fields=fields).lesson
+    assert lesson(memory, parent).title == opening.removesuffix(". ")
+
+    assert parent in memory.review.plan_purge(child).ids

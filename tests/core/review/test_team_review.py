@@ -9,20 +9,7 @@ from afterwit.model.changes import Delta
 from afterwit.model.fold import Entry, fold_record
 from afterwit.model.nodes import Lesson
 from tests.support.curating import add, add_all, lesson, only, outcome_of
-from tests.support.falkor import Server
-from tests.support.teams import Crew, share
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("falkordb")) as started:
-        yield started
-
-
-@pytest.fixture
-def crew(no_model, server, tmp_path):
-    with Crew(server.url, tmp_path) as founded:
-        yield founded
+from tests.support.teams import share
 
 
 def shared(crew, *names, **changes):

@@ -65,7 +65,7 @@ def test_support_never_lowers_and_doubt_or_age_never_raises(evidence, extra, age
 def test_runs_of_an_earlier_check_stop_counting(memory, store):
     lesson_id = add_lesson(store, check())
     add_run(store, lesson_id, "verified")
-    memory.runs.set_check(lesson_id, check(fix="true"))
+    memory.runs.set_check(lesson_id, check(fix="echo other"))
     weighed = memory.show(lesson_id).assessment
     assert (weighed.tier, weighed.confidence) == ("reported", 0.5)
     assert "earlier form of the check" in weighed.explanation

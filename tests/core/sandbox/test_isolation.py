@@ -10,6 +10,7 @@ import pytest
 
 from afterwit import BadInput
 from afterwit.api.runs import Job
+from afterwit.sandbox.scratch import scratch_for
 
 
 def test_command_sees_a_copy_of_its_folder(machine):
@@ -95,6 +96,15 @@ def test_large_folder_is_lent_and_stays_unchanged(machine, name):
     assert result.passed or "read-only" in result.notes[0]
     assert (large / "7").read_text().startswith("original")
     assert (large / "8").exists()
+
+
+def test_only_the_large_folder_deep_in_small_ones_is_lent(project):
+    large = Path("apps/web/node_modules")
+    (project / large).mkdir(parents=True)
+    for number in range(150):
+        (project / large / str(number)).touch()
+    with scratch_for(Job(command=("true",), folder=project), []) as scratch:
+        assert list(scratch.lent) == [large]
 
 
 def test_overlaid_file_reaches_into_a_large_folder(memory, project):

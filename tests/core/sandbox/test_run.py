@@ -96,7 +96,7 @@ def test_pass_after_failure_offers_a_lesson_whose_check_runs_anywhere(cli, proje
     assert cli.json("store-status", "--json")["lessons"] == 0
 
     attempt = offer.split("afterwit keep ")[1].split()[0]
-    lesson_id = cli.json("keep", attempt, "--rule", "Parse the port", "--json")["id"]
+    lesson_id = cli.json("keep", "--rule", "Parse the port", "--json")["id"]
     shown = cli.json("show", lesson_id, "--json")
     assert (shown["rule"], shown["state"], shown["tier"]) == (
         "Parse the port",
@@ -110,10 +110,7 @@ def test_pass_after_failure_offers_a_lesson_whose_check_runs_anywhere(cli, proje
     cli("keep", attempt, status=2)
 
 
-@pytest.mark.parametrize("extra_files", [0, 50], ids=["small project", "large project"])
-def test_drafted_check_replays_added_and_removed_files(memory, project, extra_files):
-    for number in range(extra_files):
-        (project / f"module{number}").write_text("")
+def test_drafted_check_replays_added_and_removed_files(memory, project):
     (project / "app.sh").write_text("test -e needed && test ! -e stale")
     (project / "stale").write_text("old")
 
@@ -122,7 +119,6 @@ def test_drafted_check_replays_added_and_removed_files(memory, project, extra_fi
         (project / "needed").write_text("new")
 
     lesson = memory.runs.save_draft(fail_then_pass(memory, project, change).draft)
-    assert bool(lesson.record.check.project_files) == bool(extra_files)
     [result] = memory.runs.verify([lesson.id], RunOptions(folder=project))
     assert result.verdict == "verified"
 
@@ -160,7 +156,7 @@ def test_drafted_check_uses_the_environment_that_the_command_named(memory, proje
     ],
     ids=["empty folder", "history", "masked file", "absolute path"],
 )
-def test_drafted_check_keeps_to_the_project_when_text_is_not_enough(
+def test_draft_has_no_check_when_neither_text_nor_a_commit_holds_the_folder(
     memory, project, setup, command
 ):
     subprocess.run(["sh", "-c", setup], cwd=project, check=True)
@@ -168,7 +164,7 @@ def test_drafted_check_keeps_to_the_project_when_text_is_not_enough(
     script.write_text(BROKEN)
     command = ("sh", "-c", f"({command.format(project=project)}) && sh app.sh")
     draft = fail_then_pass(memory, project, lambda: script.write_text("true"), command).draft
-    assert verify_draft(memory, project, draft).verdict == "verified"
+    assert (draft.lesson.check, "no commit holds it" in draft.why_no_check) == (None, True)
 
 
 def test_fix_that_lost_a_secret_to_masking_contradicts_nothing(memory, project):
@@ -188,6 +184,7 @@ def test_pass_without_a_change_offers_nothing(memory, project, tmp_path):
     (project / "app.sh").touch()
     report = memory.runs.run(job)
     assert (report.result.passed, report.draft) == (True, None)
+    assert "flaky" in report.result.notes[0]
 
 
 def test_change_that_text_cannot_hold_gives_a_draft_without_a_check(memory, project):
@@ -204,7 +201,7 @@ def test_secrets_in_the_project_reach_neither_cache_nor_lesson(memory, project, 
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert b"abc123def456" not in stored
     assert b"plain-looking-value" not in stored
-    assert ".env" not in draft.lesson.check.files
+    assert draft.lesson.check is None
 
 
 def test_purge_drops_waiting_drafts(memory, store, project):

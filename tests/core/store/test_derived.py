@@ -27,11 +27,12 @@ def _vectors(memory, meaning):
 
 
 def _graph(memory, _):
-    """Without seats and clusters, which stay where they were on purpose."""
-    graph = memory.insights.graph(grouped=True)
+    """Without the places, which stay where they were on purpose."""
+    graph = memory.insights.graph()
     columns = (graph.confidence.round(6), graph.recurrence, graph.supported_at, graph.anchor)
     names = [[each[row] for row in range(len(graph))] for each in (graph.tier, graph.state)]
     edges = sorted(zip(graph.edges.tolist(), graph.relation.codes.tolist(), strict=True))
+    names.append([graph.cluster_names[area] for area in graph.cluster])
     return graph.ids, graph.titles, names, edges, [np.nan_to_num(c).tolist() for c in columns]
 
 
@@ -40,7 +41,9 @@ CONTENT = {
     "multilingual index": _vectors,
     "cache of proposals": lambda _, catalogue: set(catalogue.links),
     "review backlog": lambda memory, _: (memory.review.items(), memory.review.counts()),
+    "problems": lambda _, listing: listing.all(),
     "graph": _graph,
+    "library": lambda _, library: library.listing(),
 }
 
 
@@ -67,6 +70,8 @@ class Life:
     def step(self):
         acts = [self.add, self.add, self.edit, self.edit, self.decide, self.decide, self.decide]
         acts += [self.witness, self.witness, self.ask, self.remove, self.undo, self.wait]
+        acts += [self.triage]
+        acts += [self.assign]
         if self.chance.random() < 0.03:
             acts = [lambda: self.memory.review.purge(self.any(Lesson).id), self.store.rebuild]
         self.now += 1
@@ -108,7 +113,12 @@ class Life:
         queue = self.chance.choice(sorted({item.queue for item in items}))
         item = self.chance.choice([item for item in items if item.queue == queue])
         choice = self.chance.choice(item.choices).name
-        self.events.append(self.memory.review.decide(item.id, choice).event)
+        self.events.append(self.memory.review.decide(item.id, choice, reason="Why").event)
+
+    def assign(self):
+        review, pick = self.memory.review, self.chance.choice
+        self.events.append(review.assign([pick(review.items()).id], pick(["me", ""])).event)
+        self.events.append(review.set_owner(pick(["MySQL", "gRPC"]), pick(["me", ""])).event)
 
     def witness(self):
         lesson, side = self.any(Lesson).id, self.chance.choice(["supports", "contradicts"])
@@ -121,6 +131,14 @@ class Life:
     def ask(self):
         self.create(Report(lesson=self.any(Lesson).id, claim="stale"))
         self.create(RuleDraft(failure=self.any(Failure).id, rule=self.chance.choice(RULES)))
+
+    def triage(self):
+        triage = self.memory.insights.triage
+        ids = [self.any(Failure).id for _ in range(2)]
+        decide = self.chance.choice(
+            [triage.merge, triage.ignore, lambda two: triage.split(two[:1])]
+        )
+        self.events.append(decide(ids).event)
 
     def remove(self):
         self.commit(removal(self.any(Lesson, Failure, Outcome, Attempt, Report, Ruling)))

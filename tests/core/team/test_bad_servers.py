@@ -232,6 +232,6 @@ def test_an_invite_that_is_cut_or_mistyped_anywhere_never_leads_elsewhere():
         with suppress(BadInput):
             assert parse_invite(f"{code[:at]}A{code[at + 1 :]}") == invite
     with pytest.raises(BadInput, match="newer Afterwit"):
-        parse_invite(code.replace("-2-", "-3-", 1))
+        parse_invite(code.replace("-2-", "-4-", 1))
     with pytest.raises(BadInput, match="damaged"):
         parse_invite(Invite("\0", invite.server).code())

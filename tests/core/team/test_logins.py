@@ -191,12 +191,23 @@ def test_with_the_documented_acl_a_team_works_and_a_removal_says_what_is_open(se
         member.team.sync(full=True)
         [notice] = crew.lead.team.remove(device(member))
         assert "withholds ACL commands" in notice and "until you change it" in notice
+        with pytest.raises(Refused, match="could not refuse a reader's writes"):
+            crew.lead.team.invite_reader()
         assert "no login of its own" in crew.lead.team.health()[0].problem
         assert crew.lead.show(lesson_id).author == "member"
         with pytest.raises(ServerRefused, match="ended with a removal"):
             member.team.join(crew.invite)
         member.team.join(crew.lead.team.invite())
         crew.lead.team.admit("member")
+
+
+def test_the_documented_user_for_queries_reads_the_graph_and_no_more(crew, server):
+    [rules] = re.findall(r"^ACL SETUSER queries .*", GUIDE, re.MULTILINE)
+    with server.database() as database:
+        database.execute_command(*rules.replace("TEAM_ID", crew.status.id).split())
+    user = login(crew.lead).as_user("queries", "PASSWORD")
+    assert reads(user, crew.status.graph)
+    assert not may(user, "GRAPH.QUERY", crew.status.graph, "CREATE ()")
 
 
 def test_logins_and_removals_survive_a_sentinels_failover(tmp_path):
@@ -220,6 +231,8 @@ def test_logins_and_removals_survive_a_sentinels_failover(tmp_path):
                 theirs = login(leaver).at("127.0.0.1", second.port)
                 assert reads(theirs, crew.log)
                 assert crew.lead.team.remove("leaver") == []
+                crew.everyone.append(job := Memory(tmp_path / "job"))
+                job.team.join(crew.lead.team.invite_reader())
                 before = shared_lesson(member, "Before")
                 member.team.sync()
 
@@ -239,5 +252,6 @@ def test_logins_and_removals_survive_a_sentinels_failover(tmp_path):
                 crew.sync()
                 assert crew.lead.show(before).author == crew.lead.show(after).author == "member"
                 assert not reads(theirs, crew.log)
-                [notice] = crew.lead.team.remove("member")
+                assert job.show(after).author == "member"
+                [notice, _] = crew.lead.team.remove("member")
                 assert f":{first.port} could not be changed" in notice

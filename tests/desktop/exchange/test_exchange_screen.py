@@ -125,12 +125,27 @@ def test_an_export_is_written_in_the_chosen_format(desk, memory, lesson_file, tm
 
     desk.go("exchange")
     desk.click("Export…")
-    desk.click_row("Formats", 2)
+    desk.click_row("Formats", 3)
     desk.click("Export…")
     choose(desk, tmp_path / "sheet")
 
     assert desk.toast == "Exported to sheet.csv"
     assert LESSON["rule"] in (tmp_path / "sheet.csv").read_text("utf-8")
+
+
+def test_a_web_page_is_exported_of_all_or_of_one_lesson(desk, memory, lesson_file, tmp_path):
+    bring_in(memory, lesson_file, write_reports(tmp_path / "reports.csv", 2))
+    desk.go("exchange")
+    desk.click("Export…")
+    desk.click_row("Formats", 1)
+    desk.click("Leave out failures that have no lesson")
+    desk.click("Export…")
+    choose(desk, tmp_path / "all")
+    assert desk.toast == "Exported 1 record to all.html"
+
+    desk.session.invoke("export-page", [memory.show(LESSON["id"]).stored.id])
+    choose(desk, tmp_path / "one")
+    assert LESSON["title"] in (tmp_path / "one.html").read_text("utf-8")
 
 
 def test_a_backup_is_made_verified_and_restored(desk, memory, lesson_file, tmp_path):

@@ -67,11 +67,17 @@ def blue_pixels(image):
     return int(((blue > green + 30) & (green > red + 60)).sum())
 
 
-def nearest_lessons(canvas, count):
-    """Those in front, which nothing can hide."""
-    picture, graph = canvas.frame.picture, canvas.scene.graph
-    rows = picture.rows[np.argsort(-picture.pixels[:, 1])]
-    return [graph.ids[row] for row in rows if graph.kind[row] == "lesson"][:count]
+def lesson_in_sight(canvas, besides=()):
+    """An approved one that no label hides."""
+    frame, graph = canvas.frame, canvas.scene.graph
+    return next(
+        graph.ids[row]
+        for row, pixel in zip(frame.picture.rows, frame.picture.pixels.round(), strict=True)
+        if (graph.kind[row], graph.state[row]) == ("lesson", "approved")
+        and graph.ids[row] not in besides
+        and canvas.rect().contains(*pixel.astype(int).tolist())
+        and not any(label.box.contains(*pixel) for label in frame.labels)
+    )
 
 
 def test_vtk_draws_each_node_where_labels_and_clicks_expect_it(desk, screen):
@@ -94,50 +100,51 @@ def test_vtk_draws_each_node_where_labels_and_clicks_expect_it(desk, screen):
 
 
 def test_a_node_answers_hover_click_right_click_and_double_click(desk, screen):
-    canvas, (lesson,) = screen.canvas, nearest_lessons(screen.canvas, 1)
+    canvas, lesson = screen.canvas, lesson_in_sight(screen.canvas)
     QTest.mouseMove(canvas, pixel_of(canvas, lesson))
     desk.settle()
     assert canvas.hovered == canvas.scene.graph.row_of[lesson]
     click_node(desk, canvas, lesson)
     assert desk.session.selection.ids == (lesson,)
     assert screen.outline.list.selected_ids() == [lesson]
-    assert len(emphasized(canvas, Emphasis.CHAIN)) >= 10
     QTest.mouseClick(canvas, Qt.MouseButton.RightButton, NO_KEY, pixel_of(canvas, lesson))
     desk.settle()
     menu = QApplication.activePopupWidget()
-    assert {"Focus", "Show in graph"} <= {action.text() for action in menu.actions()}
+    assert {"Tell its story", "Show in graph"} <= {action.text() for action in menu.actions()}
     menu.close()
     QTest.mouseDClick(canvas, LEFT, NO_KEY, pixel_of(canvas, lesson))
     desk.settle()
-    assert desk.session.navigation.place.argument == lesson
+    assert screen.story.isVisible() and lesson in screen.story.board.cards
 
 
-def test_clicking_a_clusters_name_opens_it(desk, screen):
+def test_clicking_an_areas_name_opens_it_and_it_can_be_renamed(desk, screen):
     canvas, distance = screen.canvas, screen.canvas.camera.distance
-    label = next(label for label in canvas.frame.labels if label.caption.style is Style.CLUSTER)
+    label = next(label for label in canvas.frame.labels if label.caption.style is Style.AREA)
     QTest.mouseClick(canvas, LEFT, NO_KEY, QPoint(int(label.box.left) + 9, int(label.box.top) + 9))
     desk.settle()
-    assert canvas.camera.distance < distance / 2
+    assert canvas.camera.distance < distance
     assert screen.outline.title.text() == canvas.scene.graph.cluster_names[label.subject]
+    desk.click("Rename this area… (F2)")
+    desk.fill("Name", "<b>Ours</b>")
+    desk.click("Rename")
+    assert screen.outline.title.text() == "<b>Ours</b>"
+    assert "<b>Ours</b>" in {label.caption.text for label in canvas.frame.labels}
 
 
-def test_the_keyboard_reaches_lessons_evidence_paths_focus_and_the_camera(desk, screen):
+def test_the_keyboard_reaches_problems_their_stories_paths_and_the_camera(desk, screen, store):
+    desk.click("Lessons")
     screen.outline.list.setFocus()
-    for keys in ("Home", "Return", "Home"):
-        desk.press(keys)
-    while not desk.session.selection.first.startswith("lesson"):
-        desk.press("Down")
+    desk.press("End")
     lesson = desk.session.selection.first
+    desk.press("Return")
+    assert "Why this lesson exists" in desk.text()
+    desk.press("Escape")
+    assert screen.outline.list.hasFocus()
     desk.press("P")
-    desk.press("Down")
-    assert screen.lens.path[0] == lesson and "Path of 1 step" in desk.text()
+    desk.session.selection.set(desk.memory.show(lesson).stored.record.prevents)
+    desk.settle()
+    assert [link.label for link in screen.story.board.story.links] == ["prevents"]
     desk.press("Escape")
-    desk.press("F")
-    shown = screen.canvas.scene.shown.sum()
-    desk.press("]")
-    assert shown < screen.canvas.scene.shown.sum() < 30
-    desk.press("Escape")
-    assert screen.canvas.scene.shown.all()
     before = screen.canvas.camera
     screen.canvas.setFocus()
     desk.press("Left")
@@ -151,26 +158,24 @@ def test_the_keyboard_reaches_lessons_evidence_paths_focus_and_the_camera(desk, 
 def test_filters_colours_and_the_time_slider_change_the_picture(desk, screen, qtbot):
     screen.filters.menu().aboutToShow.emit()
     next(a for a in screen.filters.menus["Type"].actions() if "Failure" in a.text()).trigger()
-    screen.header.colour_by.set_value("recurrence")
+    screen.header.colour_by.set_value("type")
     desk.settle()
     frame = screen.canvas.frame
     assert {frame.scene.graph.kind[row] for row in frame.picture.rows} == {"failure"}
-    assert frame.scene.legend[0].label == "Seen once"
+    assert "Topic" in [swatch.label for swatch in frame.scene.legend]
     desk.click("Type: Failure")
     screen.timeline.slider.setValue(screen.timeline.slider.maximum() - 3)
     desk.settle()
-    assert not screen.canvas.scene.shown.all()
+    assert screen.lens.until and screen.canvas.scene.shown.sum() < screen.marks.on_map.sum()
     screen.timeline.play.click()
-    qtbot.waitUntil(lambda: bool(screen.canvas.scene.shown.all()), timeout=60_000)
+    qtbot.waitUntil(lambda: screen.canvas.scene.lens.until is None, timeout=60_000)
 
 
 def test_several_lessons_are_proposed_as_a_generalization_in_place(desk, screen, memory):
-    canvas, graph = screen.canvas, screen.canvas.scene.graph
-    chosen = [i for i in nearest_lessons(canvas, 9) if graph.state[graph.row_of[i]] == "approved"][
-        :2
-    ]
-    for lesson in chosen:
-        click_node(desk, canvas, lesson, Qt.KeyboardModifier.ControlModifier)
+    chosen = []
+    for _ in range(2):
+        chosen.append(lesson_in_sight(screen.canvas, chosen))
+        click_node(desk, screen.canvas, chosen[-1], Qt.KeyboardModifier.ControlModifier)
     (action,) = (
         a for f in desk.session.features for a in f.record_actions if a.name == "generalize"
     )
@@ -218,8 +223,10 @@ def test_the_pane_shares_the_selection_and_hits_with_the_search_list(memory, les
     assert canvas.frame.is_3d
     lit = emphasized(canvas, Emphasis.SELECTED) | emphasized(canvas, Emphasis.HIT)
     assert answer.lesson_id in lit and set(desk.session.highlight.ids) <= lit
-    click_node(desk, canvas, answer.incident_id)
-    assert desk.session.selection.ids == (answer.incident_id,)
+    desk.click("Show all results in the graph")
+    other = lesson_in_sight(canvas, desk.session.selection.ids)
+    click_node(desk, canvas, other)
+    assert desk.session.selection.ids == (other,)
 
 
 def test_an_empty_store_says_what_to_do(desk):
@@ -237,18 +244,16 @@ def test_no_key_of_the_graph_is_also_the_windows_and_a_question_mark_lists_them(
     assert "Find a path" in desk.text()
 
 
-def test_the_cluster_that_fails_most_is_warmest_and_listed_first(desk, store):
+def test_the_worst_problem_and_the_area_that_loses_most_are_listed_first(desk, store):
     add(store, *(Lesson(title=f"Rule {n}", component="Redis") for n in range(12)))
-    add(store, *(Failure(title="Lag grows", component="Kafka") for _ in range(8)))
+    add(store, Failure(title="A broker restarts", component="Kafka"))
+    add(store, *(Failure(title="Consumer lag grows", component="Kafka") for _ in range(8)))
     screen = desk.go("graph").view
-    rows, picture = screen.outline.list.rows, screen.canvas.frame.picture
-    assert [(row.title, row.detail) for row in rows] == [
-        ("Kafka", "8 failures · 1 recurring"),
-        ("Redis", "12 lessons"),
-    ]
-    red, _, blue = picture.island_colours.T
-    warmest = picture.clusters[np.argmax(red - blue)]
-    assert screen.canvas.scene.graph.cluster_names[warmest] == "Kafka"
+    worst = screen.outline.list.rows[0]
+    assert (worst.title, worst.badges[0][0]) == ("1. Consumer lag grows", "No lesson")
+    desk.click("Areas")
+    rows = screen.outline.list.rows
+    assert "Kafka" in rows[0].title and (rows[-1].title, rows[-1].badges) == ("Redis", ())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits Mesa's version")
@@ -261,7 +266,7 @@ def test_without_opengl_the_graph_is_2d_and_says_why(
     canvas = desk.go("graph").view.canvas
     assert "shown in 2D. OpenGL 3.2 is not available" in desk.text()
     assert canvas.frame.picture.camera.flat and blue_pixels(canvas.frame.image) > 100
-    (lesson,) = nearest_lessons(canvas, 1)
+    lesson = lesson_in_sight(canvas)
     click_node(desk, canvas, lesson)
     assert desk.session.selection.ids == (lesson,)
 

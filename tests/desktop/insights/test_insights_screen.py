@@ -4,7 +4,6 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from afterwit.model.nodes import Failure
-from afterwit_desktop.navigation import Place
 from tests.support.cases import case
 from tests.support.nodes import add, days_ago
 
@@ -26,16 +25,10 @@ def test_an_empty_store_says_what_to_do(desk):
     assert "No insights yet" in desk.text()
 
 
-def test_a_group_of_failures_opens_into_its_records_and_into_the_graph(failures, desk):
-    screen = desk.go("insights")
-    desk.click_row("Recurring, with no lesson", 0)
-    assert listed(screen) == set(failures)
-    desk.press("Return")
-    assert desk.session.navigation.place == Place("record", failures[0])
+def test_a_recurring_problem_opens_in_triage_with_the_failures_that_were_counted(failures, desk):
     desk.go("insights")
-    desk.click("Show in graph")
-    assert desk.session.navigation.place.view == "graph"
-    assert set(desk.session.highlight.ids) == set(failures)
+    desk.click_row("Recurring, with no lesson", 0)
+    assert [row.id for row in desk.window.current_screen.detail.failures.rows] == failures
 
 
 def test_a_column_of_a_trend_opens_the_failures_of_that_time(failures, desk):
@@ -45,6 +38,8 @@ def test_a_column_of_a_trend_opens_the_failures_of_that_time(failures, desk):
     QTest.mouseClick(screen.trends.viewport(), Qt.MouseButton.LeftButton, pos=place)
     desk.settle()
     assert listed(screen) == set(failures[:2])
+    desk.click("Show in graph")
+    assert set(desk.session.highlight.ids) == set(failures[:2])
 
 
 def test_the_keyboard_follows_a_bar_to_search_and_to_review(memory, desk):
@@ -68,7 +63,7 @@ def test_a_long_chart_unfolds(store, desk):
 
 def test_the_weekly_digest_is_copied_as_markdown(failures, desk):
     desk.go("insights")
-    desk.click("Weekly digest")
+    desk.click("Weekly summary")
     assert "<b>Lint</b> hangs" in desk.text()
     desk.click("Copy as Markdown")
     assert QGuiApplication.clipboard().text().startswith("# Afterwit digest")
@@ -76,9 +71,17 @@ def test_the_weekly_digest_is_copied_as_markdown(failures, desk):
 
 def test_writing_a_groups_lesson_takes_it_off_the_chart(failures, desk):
     screen = desk.go("insights")
-    desk.click_row("Recurring, with no lesson", 0)
+    assert screen.period.value() == "90"
     desk.click("Write its lesson…")
     desk.fill("Rule", "Give the linter a time limit.")
     desk.click("Promote")
     desk.go("insights")
     assert not screen.charts["recurring"].rows
+
+
+def test_a_cost_keeps_its_fraction_and_a_quiet_period_denies_no_open_problem(store, desk):
+    chore = Failure(title="Bump lint", details={"Status": "Open"}, occurred_at=days_ago(store, 50))
+    add(store, chore)
+    assert desk.go("insights").charts["worst"].rows[0].trailing == "0.25"
+    desk.click("Week")
+    assert "No open problem struck in this period." in desk.text()

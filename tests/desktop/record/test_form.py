@@ -16,15 +16,15 @@ ANSWERS = {
 }
 
 
-def open_form(desk, prefill=None):
-    desk.session.invoke("remember", prefill)
+def open_form(desk, answers=None):
+    desk.session.invoke("remember-in-full")
     desk.settle()
+    for label, text in (answers or {}).items():
+        desk.fill(label, text)
 
 
 def test_answering_the_four_questions_records_a_lesson_and_opens_it(desk):
-    desk.click("Record a failure")
-    for label, text in ANSWERS.items():
-        desk.fill(label, text)
+    open_form(desk, ANSWERS)
     assert "4 of 4 questions answered" in desk.text()
 
     desk.click("Record")
@@ -36,7 +36,7 @@ def test_answering_the_four_questions_records_a_lesson_and_opens_it(desk):
 
 
 def test_an_unanswered_question_is_named_and_nothing_typed_is_lost(desk, memory):
-    open_form(desk, case(observed={"impact": ""}))
+    open_form(desk, ANSWERS | {"What did it cost?": ""})
 
     desk.click("Record")
 
@@ -50,7 +50,7 @@ def test_an_unanswered_question_is_named_and_nothing_typed_is_lost(desk, memory)
 
 
 def test_a_changed_preference_is_no_failure(desk, memory):
-    open_form(desk, case())
+    open_form(desk, ANSWERS)
     desk.find("What kind of event was it?").set_value("preference_update")
 
     desk.click("Record")
@@ -69,8 +69,9 @@ def test_mixed_feedback_asks_for_the_part_that_failed(desk):
 
 
 def test_an_exact_repeat_is_counted(desk, memory):
-    memory.remember(case())
-    open_form(desk, case())
+    open_form(desk, ANSWERS)
+    desk.click("Record")
+    open_form(desk, ANSWERS)
 
     desk.click("Record")
 
@@ -79,7 +80,7 @@ def test_an_exact_repeat_is_counted(desk, memory):
 
 
 def test_text_that_is_too_long_is_refused_at_its_field(desk):
-    open_form(desk, case(cause={"component": "x" * 600}))
+    open_form(desk, ANSWERS | {"Component": "x" * 600})
 
     desk.click("Record")
 
@@ -96,15 +97,14 @@ def test_similar_lessons_appear_while_typing(desk, memory):
     assert "Rotate log files" in desk.text()
 
 
-def test_closing_a_started_form_asks_first(desk):
+def test_a_closed_form_comes_back_until_its_draft_is_discarded(desk):
+    open_form(desk, {"What happened?": "Half a thought"})
+    desk.press("Esc")
     open_form(desk)
-    form = desk.dialog
-    desk.fill("What happened?", "Half a thought")
+    assert desk.find("What happened?").text() == "Half a thought"
 
+    desk.click("Discard the draft")
     desk.press("Esc")
-    desk.click("Cancel")
-    assert desk.dialog is form
+    open_form(desk)
 
-    desk.press("Esc")
-    desk.click("Discard")
-    assert desk.dialog is None
+    assert desk.find("What happened?").text() == ""

@@ -74,7 +74,7 @@ def test_a_lesson_is_superseded_by_one_that_is_looked_up(desk, memory):
     invoke(desk, "supersede", packet)
     desk.fill("Find a lesson", "first query of the morning")
 
-    desk.click("Supersede")
+    desk.click("Replace")
 
     assert lesson(memory, packet).successor == idle
 

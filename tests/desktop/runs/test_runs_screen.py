@@ -89,6 +89,7 @@ def test_check_of_a_project_asks_for_its_folder(desk, store, tmp_path):
     desk.memory.runs.give_consent(needy)
     open_lesson(desk, add_lesson(store, needy))
     desk.click("Run")
+    desk.click("Replay the fix")
     chooser = desk.window.findChild(QFileDialog)
     chooser.setDirectory(str(tmp_path))
     chooser.accept()

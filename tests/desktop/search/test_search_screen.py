@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication
 from afterwit.model.changes import Create
 from afterwit.model.nodes import Failure, Lesson
 from afterwit.model.records import new_id
-from afterwit_desktop.widgets.rows import RowList
 from tests.support.cases import case
 from tests.support.nodes import add
 
@@ -111,7 +110,7 @@ def test_filters_narrow_the_results_and_clear_in_one_step(screen, desk, lesson, 
     desk.settle()
     assert shown(desk) == [report]
 
-    desk.find("Tier").set_value("verified")
+    desk.find("Evidence").set_value("verified")
     desk.settle()
     assert "Nothing fits these filters" in desk.text()
 
@@ -173,7 +172,7 @@ def test_finding_nothing_offers_to_record_what_was_typed(screen, desk):
 
     desk.click("Record this failure")
 
-    assert desk.find("What happened?").text() == "zyzzyva qwertzuiop"
+    assert desk.find("Error").toPlainText() == "zyzzyva qwertzuiop"
 
 
 def test_scrolling_to_the_end_loads_more(desk, store):
@@ -199,28 +198,10 @@ def test_a_taller_window_is_filled_with_results(desk, store):
     assert len(shown(desk)) == 20
 
 
-def test_a_saved_search_survives_a_restart_with_its_filters_and_no_secret(
-    screen, desk, memory, open_desk, lesson
-):
-    desk.fill("Search text", "rotate log files password=hunter2pw")
-    desk.click("Lessons")
-    desk.press("Ctrl+S")
-    desk.fill("Name", "Logs")
-    desk.click("Save")
-    desk.window.close()
-
-    again = open_desk(memory)
-    again.click_row("Saved searches", 0)
-
-    assert [row.title for row in again.find("Saved searches", RowList).rows] == ["Logs"]
-    assert shown(again) == [lesson]
-    assert "hunter2pw" not in (memory.home / "desktop.ini").read_text()
-
-
 def test_with_only_weak_matches_the_query_can_be_recorded(screen, desk):
     desk.fill("Search text", "cache warming for the storefront's product carousel images")
     desk.click("Record this failure")
-    assert desk.find("What happened?").text() == screen.query.text
+    assert desk.find("Error").toPlainText() == screen.query.text
 
 
 def test_a_keyword_lists_its_records_without_a_figure(desk, store):

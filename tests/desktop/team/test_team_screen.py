@@ -86,6 +86,40 @@ def test_a_lead_admits_promotes_removes_and_sets_rules(crew, desk):
     assert "lead turned Gemini off" in desk.text()
 
 
+def test_a_lead_makes_and_revokes_a_reader_code_and_opens_up_recall(crew, desk, tmp_path):
+    desk.go("team")
+    desk.click("New reader code…")
+    desk.fill("Who is it for?", "<b>CI</b>")
+    desk.click("Make code")
+    desk.click("Copy")
+    with Memory(tmp_path / "job") as job:
+        job.team.join(QGuiApplication.clipboard().text())
+        assert job.team.status().role == "reader" and "<b>CI</b>" in desk.text()
+    desk.click("Revoke…")
+    desk.click("Revoke")
+    assert crew.lead.team.readers() == []
+    desk.click("Agents get a teammate’s lesson only once it is approved")
+    assert crew.lead.team.status().policy.approved_only is False
+
+
+def test_a_reader_is_offered_no_sharing_and_can_ask_to_join(server, desk, memory, tmp_path):
+    with Crew(server.url, tmp_path) as crew:
+        desk.go("team")
+        desk.fill("Invite", crew.lead.team.invite_reader())
+        desk.click("Ask to join")
+        assert status(desk) == "Synced · read-only"
+        assert "Share all" not in desk.text() and "Copy invite" not in desk.text()
+        desk.go("record", private_lesson(memory))
+        assert "Share…" not in desk.text()
+        desk.go("team")
+        desk.click("Enter a code…")
+        desk.fill(
+            "An invite, to ask to become a member, or a new reader code", crew.lead.team.invite()
+        )
+        desk.click("Join")
+    assert status(desk) == "Waiting to be admitted"
+
+
 def test_sharing_from_a_lessons_page_previews_its_evidence(crew, desk, memory):
     lesson_id = memory.remember(case()).lesson_id
     desk.go("record", lesson_id)
@@ -93,6 +127,7 @@ def test_sharing_from_a_lessons_page_previews_its_evidence(crew, desk, memory):
     desk.click_row("Records to share", 1)
     assert "Failure, as evidence" in desk.text()
     assert "No reports for two days" in desk.text()
+    assert "Sharing cannot be undone" in desk.text()
     assert memory.show(lesson_id).stored.scope == "private"
     desk.click("Share")
     assert memory.show(lesson_id).stored.scope == "team"

@@ -3,8 +3,9 @@ from PySide6.QtCore import QUrl
 
 from afterwit_desktop.theme.look import mono_family
 from afterwit_desktop.widgets.code import CodeView, DiffView
+from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.markdown import MarkdownView
-from afterwit_desktop.widgets.prose import Prose
+from afterwit_desktop.widgets.prose import Prose, Title
 from afterwit_desktop.widgets.wording import marked_spans
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -23,6 +24,17 @@ pytestmark = pytest.mark.usefixtures("qapp")
 )
 def test_words_are_marked_where_a_word_or_part_of_an_identifier_starts(text, words, marked):
     assert [text[start:end] for start, end in marked_spans(text, words)] == marked
+
+
+def test_a_dialog_grows_so_that_wrapped_code_does_not_cover_its_buttons(qtbot):
+    dialog = Dialog(None, "A code", "Words that wrap onto several lines. " * 6, width=400)
+    code = CodeView("x" * 400, max_lines=12)
+    dialog.body.addWidget(code)
+    with qtbot.waitExposed(dialog):
+        dialog.show()
+    qtbot.waitUntil(lambda: code.height() > 100)
+    qtbot.waitUntil(lambda: code.geometry().bottom() < dialog.cancel_button.y())
+    dialog.close()
 
 
 def test_prose_keeps_markup_as_text():
@@ -73,3 +85,24 @@ def test_a_comparison_shows_the_lines_that_changed():
     view.compare("same\nold", "same\nnew")
 
     assert view.toPlainText().splitlines()[1:] == [" same", "-old", "+new"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Use `a*b`, **not `c`** or *this*.", "Use a*b, not c or this."),
+        ("See [the guide](https://example.com/a)", "See the guide"),
+        *((text, text) for text in ("src/*/db/*.py and **/*.js", "f(*args, **kwargs) * 2 * 3")),
+        *((text, text) for text in (r"C:\new\*.log __init__", "[a](javascript:x) <b>b</b>")),
+    ],
+)
+def test_markdown_is_rendered_within_a_line_and_code_that_resembles_it_is_not(text, shown):
+    assert Title(text).toPlainText() == shown
+
+
+def test_a_list_keeps_its_numbers_and_a_glob_its_stars():
+    view = MarkdownView("9. Lint src/*/db/*.py\n10. *Then* test")
+
+    last = view.document().lastBlock()
+    assert last.textList().itemText(last) == "10."
+    assert view.toPlainText().strip() == "Lint src/*/db/*.py\nThen test"

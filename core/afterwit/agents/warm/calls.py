@@ -34,7 +34,7 @@ def _recall_for_hook(memory: Memory, text: str, project: str, agent: str) -> obj
 def _look_up(memory: Memory, lesson_id: str) -> list[dict[str, Any]]:
     """Read anew, since a conversation's files hold no text that a purge would have to find."""
     try:
-        lesson = memory.show(lesson_id).to_json()
+        lesson = memory.show(lesson_id, for_agent=True).to_json()
     except BadInput:
         return []
     failure = next((failure["title"] for failure in lesson["failures"]), "")

@@ -26,11 +26,12 @@ from afterwit.assist.mentor.reflection import QUESTION, Reflection, describe_tot
 from afterwit.assist.mentor.retention import likeness_to_bank, retain
 from afterwit.assist.prompts import instructions, shorten
 from afterwit.model.errors import BadInput, Failed, NotFound, Refused
-from afterwit.model.nodes import RECALLED_STATES, Failure, Lesson
+from afterwit.model.nodes import Failure, Lesson
 from afterwit.model.progress import Progress, no_progress
 from afterwit.model.records import Scope, Stored
 from afterwit.sandbox.secret_files import secrets_near
 from afterwit.search.service import Search
+from afterwit.store.steering import may_steer
 from afterwit.store.store import Store
 from afterwit.text.errors import plain_text
 
@@ -249,7 +250,7 @@ class Mentor:
     ) -> list[Stored[Lesson]]:
         ids = [*recalled, *(linked_lessons(observation) if observation else ())]
         lessons = (self._store.get(key, Lesson) for key in dict.fromkeys(ids))
-        return [lesson for lesson in lessons if lesson and lesson.record.state in RECALLED_STATES]
+        return [lesson for lesson in lessons if lesson and may_steer(self._store, lesson)]
 
 
 def _cleaned(text: str) -> str:

@@ -16,6 +16,7 @@ from afterwit.review.outcomes import OutcomeRequest, record_outcome
 from afterwit.sandbox.commands import draft_from_jobs
 from afterwit.sandbox.service import Runs
 from afterwit.search.service import Search
+from afterwit.store.steering import may_steer
 from afterwit.store.store import Store
 
 _MOST_LESSONS = 6
@@ -76,6 +77,8 @@ class Learner:
         draft = draft_from_jobs(
             self._store, (failed.step.attempt_id, failed.job), (passed.step.attempt_id, passed.job)
         )
+        if draft is None:
+            return ""
         worded = {
             "title": one_line(proposal.title or proposal.rule),
             "rule": shorten(proposal.rule.strip(), _LONGEST_FIELD),
@@ -120,7 +123,8 @@ class Learner:
                     record_outcome(self._store, request, AGENT)
 
     def _lessons(self) -> list[Stored[Lesson]]:
-        found = self._store.get_many(self._found_by)
+        stored = self._store.get_many(self._found_by)  # a sync may have changed one since
+        found = {key: lesson for key, lesson in stored.items() if may_steer(self._store, lesson)}
         latest_first = [key for key in reversed(self._found_by) if key in found]
         chosen = sorted(latest_first, key=lambda key: key not in self._likely)[:_MOST_LESSONS]
         return [found[key] for key in self._found_by if key in chosen]

@@ -28,12 +28,14 @@ _NAMES: dict[ColumnRole, str] = {
     "prevention": "prevention, preventive action, action items, follow up, next steps",
     "verification": "verification, how to verify, validation",
     "cues": "cues",
+    "guards": "guards",
     "component": "component, component s, components, module, service, system, area, subsystem,"
     "team, category, komponente",
     "project": "project, project name, product, project key, repository, projekt",
     "tags": "tags, labels, keywords, label, tag",
     "status": "status, bug status, state",
     "resolution": "resolution, state reason, close code, resolution code, resolved reason",
+    "priority": "severity, bug severity, priority, sev, urgency, prioritat, priorite, prioridad",
     "created": "created, created at, creation time, creation ts, opened, opendate, date, reported,"
     "occurred, when, timestamp, started, erstellt, datum, fecha",
     "url": "url, html url, web url, link, permalink",

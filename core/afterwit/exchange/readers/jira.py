@@ -13,7 +13,7 @@ from afterwit.exchange.readers.xml_files import elements
 from afterwit.model.errors import BadInput
 
 _FIELDS = ["summary", "key", "link", "project", "status", "resolution", "created", "component"]
-_FIELDS += ["labels/label", "description", "environment", "comments/comment"]
+_FIELDS += ["priority", "labels/label", "description", "environment", "comments/comment"]
 _RENDERED = ("description", "environment", "comment", "customfieldvalue")
 
 

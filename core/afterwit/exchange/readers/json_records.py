@@ -102,6 +102,8 @@ def _rows(values: Iterator[_Value]) -> Iterator[Row | Omission]:
             record.pop("id", None)
         if isinstance(cues := record.get("cues"), list):  # a cell holds one cue on each line
             record["cues"] = [" ".join(c.split()) if isinstance(c, str) else c for c in cues]
+        if isinstance(guards := record.get("guards"), list | dict):  # and guards as JSON
+            record["guards"] = json.dumps(guards)
         try:
             cells = {
                 spellings.setdefault(column_name(key), tidy(key)): _text(field).strip()

@@ -20,6 +20,7 @@ from afterwit.exchange.findings import (
 )
 from afterwit.exchange.readers.columns import column_name, guess_columns, is_verdict
 from afterwit.exchange.readers.dates import AmbiguousDate, order_of, parse_date
+from afterwit.exchange.readers.guards import with_guards
 from afterwit.exchange.readers.text import TITLE_CHARACTERS, shorten, title_from
 from afterwit.model.errors import BadInput
 from afterwit.text.errors import plain_text
@@ -71,6 +72,8 @@ def read_rows(rows: Iterator[Row | Omission], format: str, options: ReadOptions)
             uses[found.source_id] += 1
             if uses[found.source_id] > _ROWS_WITH_ONE_ID:
                 found = structs.replace(found, source_id="")
+        if isinstance(found, FoundFailure) and isinstance(row, Row):
+            found = yield from with_guards(found, row.cells.get(columns.get("guards", ""), ""))
         yield found
     yield from dates.remarks()
 
@@ -163,6 +166,7 @@ def _draft(
         status=cell("status"),
         key=_identifier(cell("key")),
         resolution="" if resolution.casefold() in {*_NOTHING, "unresolved"} else resolution,
+        priority=statement("priority"),
         cause=statement("cause") if rule else "",
         rule=rule,
         prevention=prevention,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from afterwit.model.progress import Progress
 from afterwit.model.records import Record, Stored
@@ -36,6 +36,8 @@ def text_fields(record: Record) -> dict[str, str]:
 
 
 def _text(name: str, value: object) -> str:
+    if name == "guards":  # as a plain lesson file has them, so that `import` reads them
+        return json.encode(value).decode() if value else ""
     if isinstance(value, Struct):
         value = structs.asdict(value)
     if isinstance(value, dict):

@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterator, Mapping
 
 from afterwit.model.captures import Capture
-from afterwit.model.nodes import Failure
+from afterwit.model.guards import guards_as_text
+from afterwit.model.nodes import Failure, Lesson
+from afterwit.model.past_fixes import past_fix
 from afterwit.model.qualification import QUESTIONS
 from afterwit.model.records import Stored
 from afterwit.store.details import Chain, Details
@@ -35,17 +37,23 @@ def as_markdown(details: Details) -> str:
     record = details.stored.record
     facts = " · ".join([*map(_one_line, _facts(details)), f"`{details.stored.id}`"])
     blocks = [f"# {_one_line(record.title or details.stored.id)}", facts]
-    for name, heading in _SECTIONS.items():
+    headings = _SECTIONS
+    if isinstance(record, Lesson) and (fix := past_fix(record)):
+        blocks.append(f"A past fix: commit `{fix.commit}` of {day(record.occurred_at)}.")
+        headings = _SECTIONS | {"prevention": "The fix", "description": "Commit message"}
+    for name, heading in headings.items():
         if text := getattr(record, name, "").strip():
             blocks += [f"## {heading}", fenced(text) if name in _VERBATIM else for_markdown(text)]
     if labelled := _labelled(record):
         blocks += ["## Details", "\n".join(f"- {fact}" for fact in labelled)]
     if cues := getattr(record, "cues", ()):
         blocks += ["## Cues", "\n".join(f"- {_one_line(cue)}" for cue in cues)]
+    if guards := getattr(record, "guards", ()):
+        blocks += ["## Guards", fenced(guards_as_text(guards))]
     if isinstance(record, Capture) and record.request:
         reasons = [f"- `{code}` {QUESTIONS.get(code, '')}".rstrip() for code in record.reason_codes]
         request = json.dumps(record.request, indent=2, ensure_ascii=False)
-        blocks += ["## Why it did not qualify", "\n".join(reasons), "## Request", fenced(request)]
+        blocks += ["## Why it is no lesson", "\n".join(reasons), "## Request", fenced(request)]
     evidence = [*map(_chain_line, details.chains), *map(_failure_line, details.failures)]
     if evidence:
         blocks += ["## Evidence", "\n".join(evidence)]

@@ -13,7 +13,7 @@ from afterwit.text.cleaning import for_spreadsheet
 _COLUMNS = (
     *("id", "kind", "title", "state", "component", "project", "tags", "error", "cause", "rule"),
     *("prevention", "verification", "applicability", "description", "occurrences"),
-    *("occurred_at", "source", "source_id", "cues"),
+    *("occurred_at", "source", "source_id", "cues", "guards"),
 )
 HEADER_START = ",".join(f'"{name}"' for name in _COLUMNS[:8])
 

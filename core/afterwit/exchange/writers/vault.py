@@ -19,7 +19,17 @@ _PROSE = (
     *("rule", "cause", "prevention", "verification", "applicability", "counterexamples"),
     *("cues", "expectation", "impact", "description"),
 )
-_VERBATIM = ("error", "command", "commands", "diff", "output", "check", "environment", "details")
+_VERBATIM = (
+    "error",
+    "command",
+    "commands",
+    "diff",
+    "output",
+    "check",
+    "guards",
+    "environment",
+    "details",
+)
 # What Windows forbids in a name, and what ends a link in Obsidian.
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f\\/:*?"<>|#^\[\]%`]')
 _NAME_BYTES = 100

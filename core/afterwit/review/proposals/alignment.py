@@ -77,17 +77,3 @@ class Alignment:
             matches[terms] = 0
         shares /= _FULL
         return np.sqrt(shares[: len(first)] * shares[len(first) :], dtype=np.float32)
-
-    def shared_terms(self, first: int, second: int, limit: int) -> tuple[int, ...]:
-        """Positions among the first lesson's terms of the most telling ones that both have."""
-        theirs = dict(
-            zip(self._terms[second].tolist(), self._weights[second].tolist(), strict=True)
-        )
-        own = zip(self._terms[first].tolist(), self._weights[first].tolist(), strict=True)
-        shared = [
-            # Terms come in the order of the fields, so earlier ones are from the rule or cause.
-            (weight * theirs[term] / (MAX_TERMS / 4 + position), position)
-            for position, (term, weight) in enumerate(own)
-            if weight and term in theirs
-        ]
-        return tuple(position for _, position in sorted(shared, reverse=True)[:limit])

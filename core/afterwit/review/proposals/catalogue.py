@@ -24,7 +24,7 @@ from afterwit.store.home import write_private
 from afterwit.store.store import Store
 
 # Raise it when the comparison changes. A file of any other format is made again.
-_FORMAT = 2
+_FORMAT = 3
 
 # In a larger store, a few new lessons are compared with their nearest others only.
 _COMPARE_ALL_UP_TO = 1_000
@@ -63,7 +63,7 @@ class Catalogue(Derived):
     def apply(self, progress: Progress = no_progress, *, afresh: bool = False) -> None:
         with self._lock:
             model = self.model
-            # A purge in any process deletes the file, whose links quote the lessons' words.
+            # A purge in any process deletes the file.
             if self._was_written and not self._path.exists():
                 self._saved, self._was_written = None, False
             saved = self._saved or self._load()

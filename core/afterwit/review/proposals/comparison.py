@@ -1,9 +1,9 @@
 """Compares lessons by meaning and by aligned words, with the technology taken out.
 
-The weights and limits sit on a plateau of `tests/benchmarks/generalization.py`.
+docs/internals/generalization.md says on what the weights and limits were chosen.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from afterwit.review.proposals.alignment import Alignment
 from afterwit.review.proposals.links import Link, Relation
 from afterwit.review.proposals.meaning import Meaning
 from afterwit.review.proposals.neighbours import Indexes, near_pairs
-from afterwit.review.proposals.wording import squeezed
+from afterwit.review.proposals.wording import is_about_trouble, page_of, squeezed, states_a_cause
 from afterwit.search.kmeans import Vectors, unit
 
 type Flags = NDArray[np.bool_]
@@ -26,9 +26,14 @@ _WEIGHTS = np.array([0.7, 0.55, 0.18, -0.07], np.float32)
 # Without a model only equal words match, which scores about this much lower.
 _WORDS_ONLY_GAIN = 2.2
 
-# A pair must beat the usual score of its lessons' nearest others, unless it is plainly close.
+# Lessons on one subject are all alike, so a pair counts for what it has beyond its neighbours.
 _USUAL_OF = 8
 _LEAST_USUAL = 0.21
+_USUAL_WEIGHT = 0.5
+_LEAST_STRENGTH = 0.38
+# Across technologies no subject explains a likeness, so less of it will do.
+_LEAST_STRENGTH_ACROSS = 0.18
+_RULE_WEIGHT_ACROSS = 0.25
 _PLAINLY_CLOSE = 0.6
 
 _SAME_TECHNOLOGY = 0.8
@@ -38,8 +43,11 @@ _SAME_CAUSE_IN_WORDS = 0.4
 _SAME_LESSON = 0.88
 _SAME_LESSON_IN_WORDS = 0.8
 _SAME_LESSON_IF_SO_WORDED = 0.75
+# When two people write up one thing: the cosines of their whole texts and of their titles.
+_SAME_SUBJECT = 0.65
+_SAME_TITLE = 0.55
+_STRENGTH_OF_A_RETELLING = 0.52
 
-_SHARED_TERMS = 6
 _BLOCK = 4_096
 
 
@@ -59,25 +67,31 @@ def compare(
     pairs = _by_meaning(records, alignment, meaning) if meaning else _by_words(records, alignment)
     progress("Comparing lessons", 2, 3)
 
+    first, second = pairs.first, pairs.second
     usual = _usual_scores(pairs, len(ids))
-    needed = np.minimum((usual[pairs.first] + usual[pairs.second]) / 2, _PLAINLY_CLOSE)
-    related = (pairs.scores >= needed) & ~pairs.look_alike & ~pairs.duplicate
+    across = _both(map(states_a_cause, records), first, second) & ~pairs.same_technology
+    strengths = pairs.scores - _USUAL_WEIGHT * (usual[first] + usual[second]) / 2
+    strengths += across * _RULE_WEIGHT_ACROSS * pairs.rules
+    close = strengths >= np.where(across, _LEAST_STRENGTH_ACROSS, _LEAST_STRENGTH)
+    close &= _both(map(is_about_trouble, records), first, second)
+    retold = pairs.same_title | (strengths >= _STRENGTH_OF_A_RETELLING)
+    retold &= pairs.same_subject & ~_same(map(page_of, records), first, second)
+    duplicate = pairs.duplicate | (retold & close & (strengths >= _LEAST_STRENGTH))
+    related = close & ~pairs.look_alike & ~duplicate
     linked = np.zeros(len(ids), np.bool_)
-    linked[pairs.first[related]] = linked[pairs.second[related]] = True
+    linked[first[related]] = linked[second[related]] = True
     relations: dict[Relation, Flags] = {
-        "duplicate": pairs.duplicate,
+        "duplicate": duplicate,
         "shared_rule": related,
-        "look_alike": pairs.look_alike & linked[pairs.first] & linked[pairs.second],
+        "look_alike": pairs.look_alike & linked[first] & linked[second],
     }
     links = []
     asked = np.array([not only or key in only for key in ids])
     for relation, holds in relations.items():
-        chosen = holds & (asked[pairs.first] | asked[pairs.second])
-        columns = (pairs.first[chosen], pairs.second[chosen], pairs.scores[chosen])
-        for first, second, score in zip(*(column.tolist() for column in columns), strict=True):
-            explained = relation == "shared_rule"
-            terms = alignment.shared_terms(first, second, _SHARED_TERMS) if explained else ()
-            links.append(Link(ids[first], ids[second], relation, round(min(score, 1), 3), terms))
+        chosen = holds & (asked[first] | asked[second])
+        columns = (column[chosen].tolist() for column in (first, second, strengths))
+        for one, other, strength in zip(*columns, strict=True):
+            links.append(Link(ids[one], ids[other], relation, round(min(strength, 1), 3)))
     progress("Comparing lessons", 3, 3)
     return links
 
@@ -87,13 +101,17 @@ class _Pairs:
     first: Indexes
     second: Indexes
     scores: Vectors
+    rules: Vectors
+    """How alike the rules alone are."""
+    same_technology: Flags
     duplicate: Flags
+    same_subject: Flags
+    same_title: Flags
     look_alike: Flags
     """They have a technology or an error in common, but not a cause."""
 
 
 def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -> _Pairs:
-    has_technology = np.array([bool(lesson.component) for lesson in lessons])
     names = sorted({lesson.component for lesson in lessons} - {""})
     named = meaning.embed_names({name: name for name in names})
     nameless = np.zeros_like(meaning.gists[0])
@@ -104,7 +122,7 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
 
     first, second = near_pairs(unit(2 * gists + summaries), _CANDIDATES)
     words = alignment.scores(first, second)
-    gist, summary, technology, rule, cause, error = (
+    gist, summary, technology, rule, cause, error, title, whole = (
         _cosines(vectors, first, second)
         for vectors in (
             gists,
@@ -113,12 +131,13 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
             meaning.rules,
             meaning.causes,
             meaning.errors,
+            meaning.titles,
+            meaning.wholes,
         )
     )
-    has_cause = np.array([bool(lesson.cause) for lesson in lessons])
-    cause = np.where(has_cause[first] & has_cause[second], cause, rule)
+    cause = np.where(_both((lesson.cause for lesson in lessons), first, second), cause, rule)
     same_technology = technology >= _SAME_TECHNOLOGY
-    compatible = same_technology | ~has_technology[first] | ~has_technology[second]
+    compatible = same_technology | ~_both((one.component for one in lessons), first, second)
     scores = _WEIGHTS @ np.stack([words, gist, summary, technology])
     causes_differ = (cause < _SAME_CAUSE) & (scores < _PLAINLY_CLOSE)
     needed = np.where(words >= _SAME_LESSON_IN_WORDS, _SAME_LESSON_IF_SO_WORDED, _SAME_LESSON)
@@ -127,6 +146,10 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
         first,
         second,
         scores=scores,
+        rules=rule,
+        same_technology=same_technology,
+        same_subject=whole >= _SAME_SUBJECT,
+        same_title=title >= _SAME_TITLE,
         duplicate=compatible & (same_text | _equal(lessons, "rule", first, second)),
         look_alike=(same_technology | (error >= _SAME_ERROR)) & causes_differ,
     )
@@ -136,14 +159,18 @@ def _by_words(lessons: list[Lesson], alignment: Alignment) -> _Pairs:
     first, second = near_pairs(alignment.summaries(), _CANDIDATES)
     words = alignment.scores(first, second)
     same_technology = _equal(lessons, "component", first, second)
-    nameless = np.array([not lesson.component for lesson in lessons])
-    compatible = same_technology | nameless[first] | nameless[second]
+    compatible = same_technology | ~_both((one.component for one in lessons), first, second)
     same_text = (words >= _SAME_LESSON_IN_WORDS) | _equal(lessons, "rule", first, second)
+    same_title = _equal(lessons, "title", first, second)
     alike = same_technology | _equal(lessons, "error", first, second)
     return _Pairs(
         first,
         second,
         scores=words * np.float32(_WORDS_ONLY_GAIN),
+        rules=words,
+        same_technology=same_technology,
+        same_subject=same_title,
+        same_title=same_title,
         duplicate=compatible & same_text,
         look_alike=alike & (words < _SAME_CAUSE_IN_WORDS),
     )
@@ -154,9 +181,17 @@ def _centred(vectors: Vectors) -> Vectors:
     return unit(vectors - vectors.sum(axis=0) / (len(vectors) + 10))
 
 
+def _both(of_each: Iterable[object], first: Indexes, second: Indexes) -> Flags:
+    holds = np.array([*map(bool, of_each)])
+    return np.asarray(holds[first] & holds[second])
+
+
 def _equal(lessons: list[Lesson], name: str, first: Indexes, second: Indexes) -> Flags:
+    return _same((squeezed(getattr(lesson, name)) for lesson in lessons), first, second)
+
+
+def _same(texts: Iterable[str], first: Indexes, second: Indexes) -> Flags:
     numbers = {"": 0}
-    texts = (squeezed(getattr(lesson, name)) for lesson in lessons)
     values = np.array([numbers.setdefault(text, len(numbers)) for text in texts])
     return np.asarray((values[first] == values[second]) & (values[first] > 0))
 

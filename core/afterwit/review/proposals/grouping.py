@@ -11,14 +11,13 @@ from afterwit.review.proposals.links import Link
 MAX_MEMBERS = 6
 """More do not fit side by side. A reviewer can add others, or add them to the parent later."""
 
-STRONG = 0.36
-"""On the benchmark's sets, over half of the groups from this score up share a labelled rule."""
-
 # The share of pairs between two groups that must be linked, so that groups do not form by chain.
 _COHESION = 0.6
-_COHESION_IF_STRONG = 0.5
-# A close group takes in no weak link that is much weaker than its own.
-_OF_THE_BEST = 0.8
+# A group takes in no link that is much weaker than its own, unless it is strong in itself.
+_OF_THE_BEST = 0.75
+_STRONG = 0.45
+# Two lessons that are each much closer to others are leftovers, and no pair.
+_OF_THEIR_OWN = 0.85
 
 
 type Turn = tuple[float, str, str]
@@ -114,12 +113,15 @@ class Grouping:
         score, one, other = -turn[0], self._before(turn[1], turn), self._before(turn[2], turn)
         if one is other or len(one.members) + len(other.members) > MAX_MEMBERS:
             return None
-        if score < min(_OF_THE_BEST * max(one.score, other.score), STRONG):
+        if score < min(_OF_THE_BEST * max(one.score, other.score), _STRONG):
             return None
+        if not (one.links or other.links):
+            best = max(link.score for end in turn[1:] for link in self._links[end].values())
+            if score < min(_OF_THEIR_OWN * best, _STRONG):
+                return None
         across = list(product(one.members, other.members))
         joining = [self._links[a][b] for a, b in across if b in self._links[a]]
-        needed = _COHESION_IF_STRONG if score >= STRONG else _COHESION
-        if len(joining) < needed * len(across):
+        if len(joining) < _COHESION * len(across):
             return None
         if any((min(pair), max(pair)) in self._apart for pair in across):
             return None

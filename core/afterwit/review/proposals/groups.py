@@ -5,14 +5,17 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from afterwit.model.nodes import Lesson
+from afterwit.model.past_fixes import is_bare_fix
 from afterwit.model.records import Scope
 from afterwit.review.lineage import count_live, is_live
-from afterwit.review.proposals.grouping import STRONG, Grouping
+from afterwit.review.proposals.grouping import Grouping
 from afterwit.review.proposals.links import Link
 from afterwit.store.store import Store
 from afterwit.text.polarity import are_opposite
 
 _LESSONS_A_PROPOSAL = 3
+# Rules that are less alike than this are about different things, whatever they negate.
+_CLOSE = 0.26
 
 
 class _Compared(NamedTuple):
@@ -56,7 +59,12 @@ class Groups:
         found = self._store.get_many(wanted)
         for key in wanted:
             one, now = found.get(key), None
-            if one and isinstance(one.record, Lesson) and is_live(one):
+            if (
+                one
+                and isinstance(one.record, Lesson)
+                and is_live(one)
+                and not is_bare_fix(one.record)
+            ):
                 now = _Compared(one.scope, one.record.project, one.record.rule)
             if self._live.get(key) != now:
                 changed |= self._at[key]
@@ -91,7 +99,7 @@ class Groups:
             shared, alike = links.get("shared_rule"), links.get("duplicate")
             # Keeping one of two projects' rules would take it away from the other.
             can_meet = len({one.project, other.project} - {""}) < 2
-            is_close = alike is not None or any(link.score >= STRONG for link in links.values())
+            is_close = alike is not None or any(link.score >= _CLOSE for link in links.values())
             if is_opposed := can_meet and is_close and are_opposite(one.rule, other.rule):
                 self.opposed[first].add(second)
             if alike:

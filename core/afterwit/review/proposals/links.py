@@ -12,5 +12,3 @@ class Link(Struct, frozen=True, array_like=True):
     second: str
     relation: Relation
     score: float
-    terms: tuple[int, ...] = ()
-    """Positions among the first lesson's terms of those that both have."""

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from afterwit.model.nodes import Lesson
+from afterwit.text.line_kinds import Kind, kind_of
 
 MAX_FIELD_CHARACTERS = 600
 MAX_TERMS = 96
@@ -27,12 +28,12 @@ _GRAMMAR = frozenset(
 _SUFFIXES = ("ing", "ed", "es", "s", "ly", "e")
 _STEM_LETTERS = 6
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
-_CODE = re.compile(r"\w[_.(]\w|[a-z][A-Z]|\(\)|--?\w*=|\s--?\w|[=$`@]|\b[A-Z]{2,}\b")
 
 
 def compared_text(lesson: Lesson) -> str:
     """Everything that a comparison reads; while it stays the same, so does the result."""
-    return "\x1f".join([lesson.component, *(getattr(lesson, name) for name, _ in _FIELD_WEIGHTS)])
+    fields = (getattr(lesson, name) for name, _ in _FIELD_WEIGHTS)
+    return "\x1f".join([lesson.component, page_of(lesson), *fields])
 
 
 def terms_of(lesson: Lesson) -> dict[str, tuple[str, float]]:
@@ -47,10 +48,24 @@ def terms_of(lesson: Lesson) -> dict[str, tuple[str, float]]:
     return terms
 
 
-def tool_mentions(text: str, lesson: Lesson) -> int:
-    """How often a text names code or the lesson's technology."""
-    tools = {word.lower() for word in _WORD.findall(lesson.component)}
-    return len(_CODE.findall(text)) + sum(word.lower() in tools for word in _WORD.findall(text))
+def states_a_cause(lesson: Lesson) -> bool:
+    """In a named technology, and briefly. Of a long story only the start is compared."""
+    return bool(lesson.component and lesson.cause) and (
+        max(len(lesson.cause), len(lesson.rule)) <= MAX_FIELD_CHARACTERS
+    )
+
+
+def is_about_trouble(lesson: Lesson) -> bool:
+    """An FAQ also answers "Is it free?", which has no cause to share."""
+    if lesson.error or lesson.cause or "?" not in lesson.title:
+        return True
+    title = lesson.title[:MAX_FIELD_CHARACTERS]
+    return "why" in squeezed(title).split() or kind_of(title) >= Kind.VERDICT
+
+
+def page_of(lesson: Lesson) -> str:
+    """The document of which it is one entry. Its author meant those to differ."""
+    return lesson.source if "#" in lesson.source_id else ""
 
 
 def squeezed(text: str) -> str:

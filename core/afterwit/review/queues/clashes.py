@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from afterwit.model.changes import FROM_EXPORT
 from afterwit.model.cues import fields_to_apply
 from afterwit.model.curation import Ruling
+from afterwit.model.guards import DRAFT_GUARD
 from afterwit.model.kinds import REMOVED
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
@@ -46,6 +47,8 @@ def _held_edits(state: ReviewState, record_id: str) -> Iterator[Item]:
             name, why = "An imported export", edit.reason
         elif REMOVED in edit.fields:
             why = f"{name} asks to remove this {stored.kind}."
+        elif edit.action == DRAFT_GUARD:
+            why = f"A guard for this lesson. {edit.reason}, it finds nothing until it is applied."
         elif edit.action == "import":
             why = f"{name} imported its file again, which now has another {what}."
         elif edit.why == "needs_review":

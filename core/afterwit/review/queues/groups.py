@@ -1,20 +1,17 @@
 """Proposed generalizations, duplicates, and rules that oppose each other."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Stored
 from afterwit.review.items import DEFER, Choice, Item, item_id, subject_of
 from afterwit.review.lineage import is_parent, parent_among, top_of
-from afterwit.review.proposals.drafting import headline, listed, most_general_first
-from afterwit.review.proposals.grouping import STRONG, Group
-from afterwit.review.proposals.wording import terms_of
+from afterwit.review.proposals.drafting import listed, shared_words
+from afterwit.review.proposals.grouping import Group
 from afterwit.review.queues.state import Among, ReviewState, Source, Subjects, scope_of
-from afterwit.text.topics import names_a_topic
 from afterwit.text.words import terms_of_word
-
-type Lessons = Mapping[str, Stored[Lesson]]
 
 _THEMES = 4
 _GENERALIZE = (Choice("generalize", "Approve"), Choice("dismiss", "Reject"), DEFER)
@@ -34,17 +31,19 @@ def _generalization(state: ReviewState, first: str) -> Iterator[Item]:
     weighed = (state.was_weighed("generalization", ids) for ids in (found.members, list(tops)))
     if len(tops) > 1 and len(lessons) == len(found.members) and not any(weighed):
         members = tuple(sorted(tops.values(), key=partial(_closest_first, found)))
-        yield Item(
+        item = Item(
             id=item_id("group", subject_of(*tops), members),
             queue="generalization",
-            title=_draft_title(members),
-            why=_why_together(found, members, _themes(found, lessons)),
+            title="",
+            why=_why_together(members),
             lessons=members,
             choices=_GENERALIZE,
             since=max(member.created_at for member in members),
             scope=scope_of(members),
             similarity=found.score,
         )
+        item = state.with_draft(item)
+        yield replace(item, title=item.draft_for(members).title)
 
 
 def _duplicates(state: ReviewState, first: str) -> Iterator[Item]:
@@ -58,7 +57,7 @@ def _duplicates(state: ReviewState, first: str) -> Iterator[Item]:
             id=item_id("duplicate", subject_of(*found.members), members),
             queue="duplicate",
             title=members[0].record.title,
-            why=f"These {len(members)} lessons give the same rule in nearly the same words. "
+            why=f"These {len(members)} lessons seem to say the same. "
             "The one that is kept supersedes the rest.",
             lessons=members,
             choices=_MERGE,
@@ -116,33 +115,12 @@ def _best_first(lesson: Stored[Lesson]) -> tuple[bool, bool, bool, bool, float, 
     return (*reach, record.state != "approved", record.check is None, lesson.created_at, lesson.id)
 
 
-def _draft_title(members: tuple[Stored[Lesson], ...]) -> str:
-    if parent := parent_among(members):
-        return parent.record.title
-    return headline(most_general_first([member.record for member in members], "rule")[0])
-
-
-def _themes(found: Group, lessons: Lessons) -> tuple[str, ...]:
-    """The most telling shared words; those that most members have come first."""
-    terms = {key: terms_of(lessons[key].record) for key in found.members}
-    words: dict[str, str] = {}
-    for link in found.links:
-        own = list(terms[link.first].items())
-        for position in link.terms:
-            if position < len(own):
-                stem, (word, _) = own[position]
-                if any(map(names_a_topic, terms_of_word(word))):
-                    words.setdefault(stem, word)
-    ranked = sorted(words, key=lambda stem: -sum(stem in each for each in terms.values()))
-    return tuple(words[stem] for stem in ranked[:_THEMES])
-
-
-def _why_together(
-    found: Group, members: tuple[Stored[Lesson], ...], themes: tuple[str, ...]
-) -> str:
+def _why_together(members: tuple[Stored[Lesson], ...]) -> str:
     technologies = list(dict.fromkeys(m.record.component for m in members if m.record.component))
-    strength = "close" if found.score >= STRONG else "loosely related"
-    sentences = [f"With the technology taken out, their causes and rules are {strength}."]
+    spellings = shared_words([member.record for member in members])
+    by_term = {terms_of_word(word): word for word in reversed(spellings)}
+    themes = [word for word in spellings if word in by_term.values()][:_THEMES]
+    sentences = ["Their causes and rules read alike."]
     if themes:
         sentences.append(f"They speak of {listed([f'“{theme}”' for theme in themes])}.")
     if len(technologies) > 1:

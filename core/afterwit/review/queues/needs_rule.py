@@ -11,6 +11,7 @@ from afterwit.model.qualification import is_placeholder
 from afterwit.model.records import Stored, new_id
 from afterwit.review.fields import checked, within_limit
 from afterwit.review.items import DEFER, Choice, Item, item_id, subject_of
+from afterwit.review.lineage import parent_among
 from afterwit.review.queues.state import ReviewState, Source
 from afterwit.store.store import Store
 
@@ -71,6 +72,24 @@ def add_draft(store: Store, failure: Stored[Failure], rule: str, quote: str, by:
         raise BadInput(message, field="quote")
     draft = RuleDraft(failure=failure.id, rule=rule, quote=quote, drafted_by=by or "an agent")
     store.commit([Create(new_id(RuleDraft), draft)], action="draft", scope=failure.scope)
+    return draft
+
+
+def add_merged_rule(store: Store, item: Item, rule: str, cause: str, by: str) -> RuleDraft:
+    if len(item.lessons) < 2 or parent_among(item.lessons):
+        raise BadInput("Only two lessons or more that have no parent yet need a merged rule.")
+    texts = {"rule": rule, "cause": cause}
+    texts = checked({name: within_limit(name, texts[name], _LONGEST_DRAFT) for name in texts})
+    if is_placeholder(texts["rule"]):
+        raise BadInput("That is no rule. Leave lessons that share none.", field="rule")
+    draft = RuleDraft(
+        lessons=tuple(lesson.id for lesson in item.lessons),
+        item=item.rule_draft.item if item.rule_draft else item.id,
+        rule=texts["rule"],
+        cause=texts["cause"],
+        drafted_by=by or "an agent",
+    )
+    store.commit([Create(new_id(RuleDraft), draft)], action="draft", scope=item.scope)
     return draft
 
 

@@ -40,6 +40,11 @@ _HANDLING: dict[Claim, _Handling] = {
         "this lesson does not fit their query",
         (Choice("exclude", "Stop it for such queries"), _DISMISS, NARROW, REWRITE, RETIRE, DEFER),
     ),
+    "wrong_finding": _Handling(
+        "false_positive",
+        "its guard found a mistake in code that is right",
+        (Choice("add_example", "Add it as a good example"), _DISMISS, RETIRE, DEFER),
+    ),
     "stale": _Handling(
         "stale", "this lesson is out of date", (MARK_STALE, _DISMISS, REWRITE, RETIRE, DEFER)
     ),
@@ -63,7 +68,7 @@ def _open_report(state: ReviewState, report_id: str) -> Iterator[Item]:
         if live := tuple(filter(is_live, lessons)):
             item = report_item(state.store, report, live)
             if not state.rulings(key_of(item.id)):
-                yield item
+                yield state.with_draft(item)
 
 
 def report_item(store: Store, report: Stored[Report], lessons: tuple[Stored[Lesson], ...]) -> Item:

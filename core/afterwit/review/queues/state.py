@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from afterwit.model.confidence import Assessment
-from afterwit.model.curation import Queue, RuleDraft, Ruling
+from afterwit.model.curation import Assignment, Queue, RuleDraft, Ruling
 from afterwit.model.nodes import Lesson
 from afterwit.model.records import Record, Scope, Stored, kind_of
-from afterwit.review.items import Item, key_of
+from afterwit.review.assigning import Assignments
+from afterwit.review.items import Item, digest_of, key_of, subject_of
 from afterwit.review.proposals.groups import Groups
 from afterwit.review.proposals.links import Link
 from afterwit.store.change_sets import ChangeSet, with_neighbours
@@ -42,6 +44,7 @@ class ReviewState:
         self.store = store
         self.read: set[str] = set()
         """The ids and keys that were read since it was last emptied."""
+        self.assignments = Assignments(store)
         self._links = links
         self._groups: Groups | None = None
         self._rulings: dict[str, Stored[Ruling]] = {}
@@ -56,12 +59,17 @@ class ReviewState:
         rulings = self.store.get_many(changes.of(Ruling.kind))
         for ruling_id in changes.of(Ruling.kind):
             touched.update(self._file(ruling_id, rulings.get(ruling_id)))
+        self.assignments.apply(changes.of(Assignment.kind))
         if changes.of(RuleDraft.kind):
-            self.__dict__.pop("drafts", None)
+            touched.update(self.__dict__.pop("drafts", ()), self.drafts)
         self._links = links
         if self._groups:
             touched |= self._groups.apply(changes.of(Lesson.kind), links)
         return touched
+
+    @property
+    def has_groups(self) -> bool:
+        return self._groups is not None
 
     @property
     def groups(self) -> Groups:
@@ -70,8 +78,18 @@ class ReviewState:
 
     @cached_property
     def drafts(self) -> dict[str, Stored[RuleDraft]]:
-        """The latest for each failure."""
-        return {draft.record.failure: draft for draft in self.store.all(RuleDraft)}
+        """The latest for each failure, and for the subject of each set of lessons."""
+        drafts = self.store.all(RuleDraft)
+        return {one.record.failure or subject_of(*one.record.lessons): one for one in drafts}
+
+    def with_draft(self, item: Item) -> Item:
+        """A proposal with its merged rule, which counts until a member is edited."""
+        self.read.add(subject := subject_of(*(lesson.id for lesson in item.lessons)))
+        draft = self.drafts.get(subject) if item.queue == "generalization" else None
+        if not draft or draft.record.item != item.id:
+            return item
+        stamped = f"{key_of(item.id)}-{digest_of([item.id, draft.id])[:6]}"
+        return replace(item, id=stamped, rule_draft=draft.record)
 
     def rows(
         self, kind: type[Record], among: Among, condition: str = "1", *values: Any
@@ -134,7 +152,7 @@ class ReviewState:
             self._about[about].pop(ruling_id, None)
         if ruling and ruling.record.choice == "defer":
             self._deferrals[ruling_id] = ruling
-        elif ruling and ruling.record.choice:
+        elif ruling and ruling.record.choice not in ("", "request_changes"):
             self._rulings[ruling_id] = ruling
             for about in (now := _named_by(ruling)):
                 self._about[about][ruling_id] = ruling

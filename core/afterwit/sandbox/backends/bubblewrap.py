@@ -5,15 +5,15 @@ import shlex
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from afterwit.model.errors import Failed
 from afterwit.sandbox.backends.base import Launch, complaint
 from afterwit.sandbox.backends.demotion import Stage, is_root, staged
 from afterwit.sandbox.backends.system_calls import compiled_filter
+from afterwit.sandbox.caches import supply
 from afterwit.sandbox.jobs import Job
 from afterwit.sandbox.launcher import clean_environment, launch_command
 from afterwit.sandbox.scratch import Scratch
@@ -68,41 +68,42 @@ class Bubblewrap:
 
     def launch(self, job: Job, scratch: Scratch, hidden: Sequence[Path]) -> Launch:
         program = Path(shutil.which("bwrap") or "bwrap")
-        tools = find_toolchains(job.command, scratch.source, hidden)
-        shown = [f for f in tools.folders if not any(other in f.parents for other in tools.folders)]
+        tools = find_toolchains(job, scratch.source, hidden)
+        supplies = supply(job, scratch, _PRIVATE, in_place=True)
+        folders = sorted({*tools.folders, *supplies.read_only})
+        shown = [f for f in folders if not any(other in f.parents for other in folders)]
         # The copy takes the original's path, so that absolute paths in it still lead somewhere.
         work = scratch.source or _EMPTY_WORK
-        lent = [work / path for path in scratch.lent]
+        lent = {work / path: original for path, original in scratch.lent.items()}
+        lent |= {cache: cache for cache in supplies.caches if not work.is_relative_to(cache)}
         mounts = [
             *(("--ro-bind", path, f"/etc/{path.name}") for path in _own_settings(scratch)),
             ("--bind", scratch.private, _PRIVATE),
             ("--bind", scratch.private / "tmp", "/tmp"),
             ("--bind", scratch.private / "shm", "/dev/shm"),
+            *(("--bind", scratch.private / own, place) for place, own in supplies.covers.items()),
             *(("--ro-bind", folder, folder) for folder in shown),
             ("--bind", scratch.work, work),
         ]
-        try:
-            changes = _place_for_changes(scratch, job.limits.disk_bytes)
-            if is_root():
-                scratch.hand_over(changes)
-            paths = dict.fromkeys([program, changes, *(path for _, path, _ in mounts)], False)
-            # A toolchain that was installed for its owner's eyes alone has to be the job's too.
-            paths |= {path: True for path in shown if not path.stat().st_mode & stat.S_IROTH}
-            stage = scratch.held.enter_context(staged(paths | dict.fromkeys(lent, True)))
-            argv = [*_start(program, stage, scratch.root), *_confinement(program)]
-        except OSError as error:
-            raise Failed(f"Could not prepare the sandbox: {error}.") from error
-        argv += _masks(hidden)
+        changes = _place_for_changes(scratch, len(lent), job.limits.disk_bytes)
+        if is_root():
+            scratch.hand_over(changes)
+        paths = dict.fromkeys([program, changes, *(path for _, path, _ in mounts)], False)
+        # A toolchain that was installed for its owner's eyes alone has to be the job's too.
+        paths |= {path: True for path in shown if not path.stat().st_mode & stat.S_IROTH}
+        paths |= dict.fromkeys([*lent.values(), *supplies.read_only], True)
+        stage = scratch.held.enter_context(staged(paths))
+        argv = [*_start(program, stage, scratch.root), *_confinement(program), *_masks(hidden)]
         for path in _system_settings():
             argv += ["--ro-bind-try", path, path]
         for option, source, target in mounts:
             argv += [option, stage.reach(source), str(target)]
-        overlays = _overlays(lent, changes, stage)
-        if overlays and not complaint([*argv, *overlays, "/bin/sh", "-c", ":"]):
+        overlays = _loans(lent, stage, changes)
+        if "--overlay" in overlays and not complaint([*argv, *overlays, "/bin/sh", "-c", ":"]):
             argv += overlays
         else:
+            argv += _loans(lent, stage, None)
             scratch.note_read_only()
-            argv += [word for path in lent for word in ("--ro-bind", stage.reach(path), str(path))]
         argv += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(work), "--"]
         variables = clean_environment(job, _PRIVATE) | tools.variables
         variables |= {"PATH": os.pathsep.join(map(str, tools.search_path)), "TMPDIR": "/tmp"}
@@ -168,31 +169,29 @@ def _own_settings(scratch: Scratch) -> Iterator[Path]:
         yield scratch.root / name
 
 
-def _overlays(lent: Sequence[Path], changes: Path, stage: Stage) -> list[str]:
-    """Mounts what was too large to copy, copy-on-write. Empty where that cannot be."""
-    if not any(path.is_dir() for path in lent) or stage.foreign.intersection(lent):
-        return []
+def _loans(lent: Mapping[Path, Path], stage: Stage, changes: Path | None) -> list[str]:
+    """Mounts each original at its place: copy-on-write with a folder for `changes`, if it can."""
     argv = []
-    for number, path in enumerate(lent):
-        if path.is_dir():
+    for number, (place, original) in enumerate(lent.items()):
+        if changes and original.is_dir() and original not in stage.foreign:
             layers = (f"{stage.reach(changes)}/{name}{number}" for name in _LAYERS)
-            argv += ["--overlay-src", stage.reach(path), "--overlay", *layers, str(path)]
+            argv += ["--overlay-src", stage.reach(original), "--overlay", *layers, str(place)]
         else:
-            argv += ["--ro-bind", stage.reach(path), str(path)]
+            argv += ["--ro-bind", stage.reach(original), str(place)]
     return argv
 
 
-def _place_for_changes(scratch: Scratch, room: int) -> Path:
+def _place_for_changes(scratch: Scratch, loans: int, room: int) -> Path:
     """Memory if it can be: ending an overlay flushes the whole disk that holds its changes."""
     parent = scratch.root
     with suppress(OSError):
-        if scratch.lent and shutil.disk_usage(_SHARED_MEMORY).free > 2 * room:
+        if loans and shutil.disk_usage(_SHARED_MEMORY).free > 2 * room:
             folder = scratch.add_folder(_SHARED_MEMORY)
             os.setxattr(folder, "user.afterwit", b"")  # Overlays need these; Linux 6.6 has them.
             parent = folder
     changes = parent / "changes"
     changes.mkdir()
-    for number in range(len(scratch.lent)):
+    for number in range(loans):
         for name in _LAYERS:
             (changes / f"{name}{number}").mkdir()
     return changes

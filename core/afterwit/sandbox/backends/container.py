@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from afterwit.model.errors import Refused
 from afterwit.sandbox.backends.base import Launch, complaint
 from afterwit.sandbox.backends.demotion import is_root
+from afterwit.sandbox.caches import supply
 from afterwit.sandbox.jobs import Job
 from afterwit.sandbox.launcher import clean_environment, launch_command, most_tasks
 from afterwit.sandbox.scratch import SPARE_USER, Scratch
@@ -18,6 +19,21 @@ from afterwit.sandbox.scratch import SPARE_USER, Scratch
 DEFAULT_IMAGE = "python:3.12"
 _WORK = PurePosixPath("/work")
 _PRIVATE = PurePosixPath("/run/afterwit")
+_TAKEN = (
+    "work",
+    "run",
+    "tmp",
+    "bin",
+    "sbin",
+    "lib",
+    "usr",
+    "etc",
+    "opt",
+    "var",
+    "dev",
+    "proc",
+    "sys",
+)
 
 
 class Container:
@@ -37,6 +53,13 @@ class Container:
         image = job.image or DEFAULT_IMAGE
         if complaint([self.name, "image", "inspect", "--", image]):
             raise Refused(f"The image {image} is not here. Fetch it: {self.name} pull {image}")
+        supplies = supply(job, scratch, _PRIVATE)
+        lent = {_WORK / path.as_posix(): original for path, original in scratch.lent.items()}
+        for folder in sorted((*supplies.caches, *supplies.read_only)):
+            lent[PurePosixPath("/", *folder.parts[1:])] = folder
+        for path, folder in scratch.beside_source(supplies.read_only).items():
+            if (place := _WORK.parent / path.as_posix()).parts[1] not in _TAKEN:
+                lent[place] = folder
         container = scratch.root.name
         memory = job.limits.memory_bytes
         argv = [self.name, "run", "--name", container, "--pull=never", "--log-driver=none"]
@@ -45,13 +68,11 @@ class Container:
         argv += [f"--memory={memory}", f"--memory-swap={memory}", *self._user(scratch)]
         # SELinux lets a container use only files with its label. The user's own keep theirs,
         # and Docker's --mount cannot set one, so those cases do without its separation.
-        label = ["relabel=private"] if self.name == "podman" and not scratch.lent else []
+        label = ["relabel=private"] if self.name == "podman" and not lent else []
         argv += [] if label else ["--security-opt=label=disable"]
         argv += [_mount(scratch.work, _WORK, *label), _mount(scratch.private, _PRIVATE, *label)]
         argv += [_mount(scratch.private / "tmp", PurePosixPath("/tmp"), *label)]
-        for path in scratch.lent:
-            assert scratch.source
-            argv.append(_mount(scratch.source / path, _WORK / path.as_posix(), "readonly"))
+        argv += [_mount(original, place, "readonly") for place, original in lent.items()]
         scratch.note_read_only()
         argv += [
             f"--env={name}={value}" for name, value in clean_environment(job, _PRIVATE).items()

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from afterwit.sandbox.backends.base import Launch, complaint
+from afterwit.sandbox.caches import supply
 from afterwit.sandbox.jobs import Job
 from afterwit.sandbox.launcher import clean_environment, launch_command
 from afterwit.sandbox.scratch import Scratch
-from afterwit.sandbox.toolchains import find_toolchains
+from afterwit.sandbox.toolchains import editable_roots, find_toolchains
 
 # The last rule that matches wins. Paths arrive as parameters, so none is ever parsed as a rule.
 _PROFILE = """(version 1)
@@ -51,9 +52,10 @@ class Seatbelt:
         return None
 
     def launch(self, job: Job, scratch: Scratch, hidden: Sequence[Path]) -> Launch:
-        tools = find_toolchains(job.command, scratch.source, hidden)
-        lent = [scratch.source / path for path in scratch.lent] if scratch.source else []
-        scratch.link_lent()
+        tools = find_toolchains(job, scratch.source, hidden)
+        supplies = supply(job, scratch, scratch.private)
+        lent = [*scratch.lent.values(), *supplies.caches, *supplies.read_only]
+        scratch.link_lent(job.read_only)
         scratch.note_read_only()
         denied = {f"HIDDEN{number}": path for number, path in enumerate(hidden)}
         shown = {f"SHOWN{number}": path for number, path in enumerate([*tools.folders, *lent])}
@@ -66,6 +68,7 @@ class Seatbelt:
         for key, path in {"SCRATCH": scratch.root, **denied, **shown}.items():
             argv += ["-D", f"{key}={path}"]
         variables = clean_environment(job, scratch.private) | tools.variables
+        variables |= editable_roots(tools, scratch, scratch.work)
         variables["PATH"] = os.pathsep.join(map(str, tools.search_path))
         return Launch([*argv, *launch_command(job, own_user=False)], variables)
 

@@ -1,0 +1,1 @@
+"""Holds a change against the lessons."""

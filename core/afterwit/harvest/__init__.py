@@ -1,0 +1,1 @@
+"""Lessons from the commits of a repository that fix a bug and test it."""

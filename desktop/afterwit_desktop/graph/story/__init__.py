@@ -1,0 +1,1 @@
+"""The focus: records as cards in causal order, joined by labelled edges."""

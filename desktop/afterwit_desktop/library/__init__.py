@@ -1,0 +1,1 @@
+"""The library: every lesson and failure in one table."""
