@@ -220,15 +220,19 @@ def draft_rules(items: tuple[str, ...], everything: bool, as_json: bool) -> None
     with console.progress_bar() as progress:
         ids = [item.failures[0].id for item in chosen if item.queue == "needs_rule"]
         drafts = memory.assistant.draft_missing_rules(ids, progress)
-        merged = []
-        for item in (item for item in chosen if item.queue == "generalization"):
+        proposals = [item for item in chosen if item.queue == "generalization"]
+        for item in proposals:
             found = memory.assistant.draft_rule([one.id for one in item.lessons], progress)
             memory.review.add_draft(
                 item.id, rule=found.rule, cause=found.cause, drafted_by=found.drafted_by
             )
-            # The draft gives the item a new id, so that nobody approves it unseen.
-            now = (one for one in memory.review.items(item.queue) if one.lessons == item.lessons)
-            merged.append({"item": next(now, item).id, "rule": found.rule})
+    # A draft gives its item a new id, so that nobody approves it unseen.
+    drafted = [item.lessons for item in proposals]
+    merged = [
+        {"item": item.id, "rule": item.rule_draft.rule}
+        for item in (memory.review.items("generalization") if proposals else ())
+        if item.rule_draft and item.lessons in drafted
+    ]
     if as_json:
         console.print_json({"drafts": [*drafts, *merged]})
         return

@@ -87,9 +87,7 @@ def _busiest(overview: Overview) -> Iterator[Headline]:
         top = overview.trends[0]
         ids = tuple(key for step in reversed(top.ids) for key in step)
         share = f"{len(ids):,} of {len(overview.failures):,}"
-        # An area's name may be a title, or quote one.
-        name = top.title if "“" in top.title else _quoted(top.title)
-        text = f"The area with the most failures, {share}: {name}."
+        text = f"The most failures are in {_quoted(top.title)}: {share}."
         yield Headline(text, "List them", Finding(title=top.title, value=len(ids), ids=ids))
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from afterwit.text.sentences import sentence_spans
+
 MOST_CANDIDATES = 9
 
 _LONGEST_READ = 100_000
@@ -15,7 +17,6 @@ _PASSAGE = re.compile(
     r"(?P<text>\S.*(?:\n(?! *(?:[-*+] |\d+[.)] |#|\||```|$)).*)*)",
     re.MULTILINE,
 )
-_SENTENCE = re.compile(r"(?s)\S.*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s+[^a-z\s])|[。！？]|\Z)")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|https?://\S+")
 _LOOKS_AHEAD = re.compile(r"(?i)action|follow|lesson|prevent|improve|next|recommend|to.?do|future")
 _LOOKS_BACK = re.compile(r"(?i)timeline|went well|lucky")
@@ -66,7 +67,5 @@ def _spans(passage: re.Match[str]) -> Iterator[tuple[int, int]]:
     elif passage["mark"] and passage["text"]:
         yield passage.span("text")
     elif passage["text"]:
-        start = passage.start("text")
-        yield from (
-            (start + s.start(), start + s.end()) for s in _SENTENCE.finditer(passage["text"])
-        )
+        at = passage.start("text")
+        yield from ((at + start, at + end) for start, end in sentence_spans(passage["text"]))

@@ -9,6 +9,7 @@ import chardet
 
 from afterwit.exchange.readers import limits
 from afterwit.model.errors import BadInput
+from afterwit.text.sentences import first_sentence
 
 TITLE_CHARACTERS = 200
 
@@ -17,7 +18,6 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _REFUSED_ENCODINGS = ["cp1250", "cp1251", "cp932", "cp949", "gb18030"]
 _SAMPLE_BYTES = 16 * limits.MEGABYTE
 _NOT_TEXT = "it is not UTF-8, UTF-16 or Windows-1252 text throughout. Save it as UTF-8."
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(?=[^a-z\s])")
 
 
 def lines_of(path: Path) -> Iterator[str]:
@@ -73,5 +73,4 @@ def shorten(text: str, limit: int) -> str:
 
 
 def title_from(text: str) -> str:
-    first_line = " ".join(text.strip().partition("\n")[0].split())
-    return shorten(_SENTENCE_END.split(first_line)[0], TITLE_CHARACTERS)
+    return shorten(first_sentence(text.strip().partition("\n")[0]), TITLE_CHARACTERS)

@@ -1,11 +1,13 @@
 """How grave one failure is, by what its own report says. Pure."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from afterwit.insights.problems.sameness import Reading
 from afterwit.model.nodes import Failure
 from afterwit.text.line_kinds import Kind, kind_of
+from afterwit.text.sentences import sentence_spans
 
 # Design choices, in units of one occurrence.
 COST_OF_MINUTE = 0.1
@@ -31,7 +33,7 @@ _HARM = re.compile(
 
 # An account says what it cost in its opening. Further down are the steps of the repair.
 _OPENING_CHARACTERS = 1_000
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\s*[\n*#|-]")
+_BLOCK_START = re.compile(r"\n\s*[\n*#|-]")
 _OUTAGE = re.compile(
     r"(?i)\b(?:outages?|downtime|down|unavailable|offline|degraded|disrupt\w+|lasted|duration)\b"
 )
@@ -79,10 +81,7 @@ def severity_of(failure: Failure, reading: Reading, told: str) -> Severity:
 
 def outage_minutes(text: str) -> float:
     """The first length that a sentence gives to an outage, in English. Else 0."""
-    # The last sentence is read to its end, which may say what the length is of.
-    end = _SENTENCE_END.search(text, _OPENING_CHARACTERS, 2 * _OPENING_CHARACTERS)
-    for sentence in _SENTENCE_END.split(text[: end.start() if end else 2 * _OPENING_CHARACTERS]):
-        sentence = " ".join(sentence.split())
+    for sentence in _opening(text):
         for span in _SPAN.finditer(sentence) if _OUTAGE.search(sentence) else ():
             before, after = sentence[: span.start()], sentence[span.end() :]
             is_own = _BEFORE_SPAN.search(before) and not _ASIDE.search(sentence)
@@ -90,6 +89,16 @@ def outage_minutes(text: str) -> float:
                 minutes = _count(span["count"].lower()) * _MINUTES_IN[span["unit"][0].lower()]
                 return minutes + int(span["minutes"] or 0)
     return 0
+
+
+def _opening(text: str) -> Iterator[str]:
+    """The last sentence is read to its end, which may say what a length is of."""
+    read = 0
+    for block in _BLOCK_START.split(text[: 2 * _OPENING_CHARACTERS]):
+        for start, end in sentence_spans(block):
+            if read + start < _OPENING_CHARACTERS:
+                yield " ".join(block[start:end].split())
+        read += len(block) + 2
 
 
 def _count(word: str) -> float:
