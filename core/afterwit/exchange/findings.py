@@ -85,6 +85,9 @@ class Omission(Struct, frozen=True):
     line: int = 0
 
 
+UNFILLED = Omission("its title is a template's placeholder. To import it, give it a title")
+
+
 class Remark(Struct, frozen=True):
     """Something to know about a file whose records are imported all the same."""
 

@@ -12,6 +12,7 @@ from msgspec import structs
 
 from afterwit.exchange.batches import Batch, printable
 from afterwit.exchange.findings import (
+    UNFILLED,
     Finding,
     FoundFailure,
     Omission,
@@ -25,7 +26,7 @@ from afterwit.exchange.readers.documents.converting import LARGEST
 from afterwit.exchange.readers.documents.reading import Document
 from afterwit.exchange.readers.documents.rules import RULE_FILE
 from afterwit.exchange.readers.formats import READERS, detect, files_in, is_readable_kind
-from afterwit.exchange.readers.text import encoding_of, shorten
+from afterwit.exchange.readers.text import encoding_of, is_unfilled, shorten
 from afterwit.exchange.receiving import Receiver
 from afterwit.exchange.records import lesson_id_for, within_limits
 from afterwit.exchange.reports import FileReport, ImportReport, Sample, Skipped
@@ -214,6 +215,8 @@ class Import:
         read = 0
         for finding in self._findings(path, options, tally, advance, depth):
             match finding:
+                case FoundFailure(is_lesson=True) if is_unfilled(finding.title):
+                    tally.omit(structs.replace(UNFILLED, line=finding.line))
                 case FoundFailure():
                     self._take(finding, tally)
                     read += len(finding.title) + len(finding.text) + len(finding.error)

@@ -265,6 +265,43 @@ def test_templates_and_housekeeping_are_skipped_with_the_reason(memory, path, re
     assert memory.status().events == 0
 
 
+GUIDANCE = "## Cause\nOne line on why it broke.\n## Fix\nThe steps that put it right.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", f"# {{TITLE}}\n{GUIDANCE}"),
+        ("a.md", f"# Postmortem: <incident name> (YYYY-MM-DD)\n{GUIDANCE}"),
+        ("a.md", f"# ADR-NNN: [Short description]\n{GUIDANCE}"),
+        ("a.md", f"# Your title goes here\n{GUIDANCE}"),
+        ("a.md", f"---\ntitle: {{TITLE}}\n---\n{GUIDANCE}"),
+        ("a.md", f"---\ntitle: {{{{ title }}}}\n---\n{GUIDANCE}"),
+        ("faq.md", "# FAQ\n## {Question}\nThe answer, with the commands to run."),
+        ("a.csv", "title,rule\n$TITLE,What to do next time."),
+    ],
+)
+def test_what_still_has_a_placeholder_for_its_title_is_skipped(memory, tmp_path, name, text):
+    (skipped,) = write_and_import(memory, tmp_path, name, text).skipped
+
+    assert "template" in skipped.reason and memory.status().events == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "expected"),
+    [
+        ("a.md", "/users/{name} gives 404", "/users/{name} gives 404"),
+        ("a.md", "[object Object]", "[object Object]"),
+        ("a.md", "Title is cut off", "Title is cut off"),
+        ("2024-03-01-disk-full.md", "{TITLE}", "2024-03-01 disk full"),
+    ],
+)
+def test_a_title_that_only_looks_unfilled_is_imported(memory, tmp_path, name, title, expected):
+    write_and_import(memory, tmp_path, name, f"# {title}\n## Fix\nRotate the logs each day.")
+
+    assert [lesson.title for lesson in lessons_in(memory)] == [expected]
+
+
 def test_a_date_comes_from_a_label_or_the_name(memory, tmp_path):
     bring_in(memory, DOCUMENTS / "still-open.md")
     write_and_import(memory, tmp_path, "2022-08-15/README.md", "# Uploads got 413\nThey bounced.")

@@ -18,6 +18,14 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _REFUSED_ENCODINGS = ["cp1250", "cp1251", "cp932", "cp949", "gb18030"]
 _SAMPLE_BYTES = 16 * limits.MEGABYTE
 _NOT_TEXT = "it is not UTF-8, UTF-16 or Windows-1252 text throughout. Save it as UTF-8."
+_SLOT = re.compile(r"\$?\{+[^{}]*\}+|<+[^<>]*>+|\[+[^\[\]]*\]+|%\w+%|\$[A-Z_]+\b|__\w+__")
+_FIELD = r"title|name|summary|description|subject|problem|issue|symptom|question|error|topic"
+_ASKS_FOR_TITLE = re.compile(rf"(?:{_FIELD})\b|\bdescribe\b")
+# What a template has around the slot, or in place of its brackets.
+_AROUND_SLOT = re.compile(
+    r"\b(?:post ?mortem|incident|outage|rca|report|runbook|lesson|learned|adr|bug|title|short|your"
+    r"|insert|the|of|goes|here|x{2,}|n{3,}|0{3,}|yyyy|mm|dd)\b"
+)
 
 
 def lines_of(path: Path) -> Iterator[str]:
@@ -70,6 +78,15 @@ def shorten(text: str, limit: int) -> str:
         return text
     kept = text[: limit - 1]
     return (kept.rpartition(" ")[0] or kept).rstrip() + "…"
+
+
+def is_unfilled(title: str) -> bool:
+    """True of "{TITLE}" and "Postmortem: <incident name>", and not of "/users/{name} is 404"."""
+    title = title[:TITLE_CHARACTERS]
+    slots, rest = _SLOT.findall(title), plain_words(_SLOT.sub(" ", title))
+    # "[ERROR]" is what a program prints.
+    is_asked = any(_ASKS_FOR_TITLE.search(plain_words(s)) for s in slots if s != "[ERROR]")
+    return (is_asked or "title" in rest.split()) and not _AROUND_SLOT.sub("", rest).strip()
 
 
 def title_from(text: str) -> str:

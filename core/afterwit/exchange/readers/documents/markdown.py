@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from afterwit.exchange.readers.text import plain_words, tidy
+from afterwit.exchange.readers.text import is_unfilled, plain_words, tidy
 
 _HEADER = re.compile(r"(?s)\s{0,20}(---|\+{3})[ \t]*\n(.{0,20000}?)\n(?:\1|\.{3})[ \t]*(?:\n|$)")
 _SIMPLE_FIELD = re.compile(r"^([\w -]{1,40}):[ \t]+(.+)$", re.MULTILINE)
@@ -31,6 +31,9 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str, str]:
         parsed = _parse(found[1], found[2])
         if not isinstance(parsed, dict) or not parsed:
             break
+        # To YAML, a template's "title: {TITLE}" is a mapping.
+        written = dict(_SIMPLE_FIELD.findall(found[2]))
+        parsed |= {key: text for key, text in written.items() if is_unfilled(text)}
         fields |= {plain_words(str(key)): _text(value) for key, value in parsed.items()}
         headers.append(found[2])
         at = found.end()

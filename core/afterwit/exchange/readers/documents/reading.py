@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from afterwit.exchange.findings import DateOrder, Findings, FoundFailure, Omission, Remark
+from afterwit.exchange.findings import UNFILLED, DateOrder, Findings, FoundFailure, Omission, Remark
 from afterwit.exchange.readers.dates import find_date, parse_date
 from afterwit.exchange.readers.documents import labels
 from afterwit.exchange.readers.documents.entries import Entry, entries_of
@@ -18,7 +18,7 @@ from afterwit.exchange.readers.documents.outline import outline, plain, under_ti
 from afterwit.exchange.readers.documents.rules import RULE_FILE, rules_in
 from afterwit.exchange.readers.glossary import english_words
 from afterwit.exchange.readers.rows import split_tags
-from afterwit.exchange.readers.text import TITLE_CHARACTERS, plain_words, shorten
+from afterwit.exchange.readers.text import TITLE_CHARACTERS, is_unfilled, plain_words, shorten
 from afterwit.exchange.records import FIELD_CHARACTERS
 from afterwit.text.masking import mask
 
@@ -51,6 +51,9 @@ class Document:
         # An alert is known by its exact name, which front matter spells as words.
         if page.heading.casefold() == self._title.casefold().replace(" ", ""):
             self._title = page.heading
+        # A report that was saved under its day was written, though its title was forgotten.
+        if is_unfilled(self._title) and find_date(self._name):
+            self._title = named
         names = f"{self._name} {self._title}"
         self._is_incident = bool(_INCIDENT.search(english_words(names)) or find_date(names))
 
@@ -63,6 +66,8 @@ class Document:
             yield from self._collection(found or list(rules_in(self._page)))
         elif self._is_template():
             yield Omission("it is a template: its parts are placeholders, not an account")
+        elif is_unfilled(self._title):
+            yield UNFILLED
         else:
             yield from self._collection(entries_of(page, self._name, is_incident=self._is_incident))
 
