@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from afterwit.insights.report import Finding, Overview, counted
+from afterwit.insights.report import Finding, Overview
 from afterwit.model.records import kind_of
 from afterwit.text.cleaning import for_chat
+from afterwit.text.phrases import counted
 
 _MOST_LINES = 5
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from afterwit.insights.graph import Graph
 from afterwit.insights.problems.problem import PROBLEM_VIEWS, Problem
-from afterwit.insights.report import Finding, Headline, Overview, counted, times
+from afterwit.insights.report import Finding, Headline, Overview, times
 from afterwit.model.nodes import RECALLED_STATES
+from afterwit.text.phrases import counted
 
 _MOST = 3
 _TITLE_CHARACTERS = 110

@@ -9,7 +9,8 @@ from itertools import islice
 from afterwit.insights.graph import Graph
 from afterwit.insights.problems.listing import Listing
 from afterwit.insights.problems.problem import PROBLEM_VIEWS, Problem
-from afterwit.insights.report import Finding, counted, last_seen, ranked, times
+from afterwit.insights.report import Finding, last_seen, ranked, times
+from afterwit.text.phrases import counted
 
 _WORST = 5
 

@@ -4,6 +4,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from afterwit.text.phrases import counted
+
 DAY = 86_400
 
 
@@ -78,10 +80,6 @@ class Waiting(Protocol):
 
 def ranked(findings: list[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: -finding.value))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def times(count: int) -> str:

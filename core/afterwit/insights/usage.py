@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from afterwit.insights.graph import Graph
-from afterwit.insights.report import Finding, counted, last_seen, ranked, times
+from afterwit.insights.report import Finding, last_seen, ranked, times
 from afterwit.model.curation import Feedback, Report
 from afterwit.model.nodes import SEEN_BY_A_HOOK
 from afterwit.store.journal import Lookup
 from afterwit.store.store import Store
 from afterwit.text.errors import error_lines, without_particulars
+from afterwit.text.phrases import counted
 from afterwit.text.words import terms
 
 _HELPFUL = {

@@ -15,9 +15,9 @@ from afterwit.review.effects import RESTORED, corrected
 from afterwit.review.fields import MAX_LINE, MAX_TEXT, checked, within_limit
 from afterwit.review.items import Receipt
 from afterwit.review.lineage import is_live, refuse_cycles
-from afterwit.review.queues.state import counted
 from afterwit.store.projects import is_repository
 from afterwit.store.store import Store
+from afterwit.text.phrases import counted
 
 _OF_FAILURES_TOO = {"component", "project", "tags"}
 _STATE_ACTIONS = {"approved": "approve", "retired": "retire", "stale": "mark_stale"}

@@ -16,8 +16,8 @@ from afterwit.review.lineage import refuse_cycles
 from afterwit.review.queues.backlog import SOURCES, Backlog
 from afterwit.review.queues.harvests import is_batch
 from afterwit.review.queues.needs_rule import key_for
-from afterwit.review.queues.state import counted
 from afterwit.store.store import Commit, Store
+from afterwit.text.phrases import counted
 
 MAX_REASON = 2_000
 

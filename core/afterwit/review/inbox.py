@@ -21,20 +21,27 @@ from afterwit.review.lineage import is_live
 from afterwit.review.queues.backlog import Backlog
 from afterwit.review.queues.filtering import Facts
 from afterwit.review.queues.new import id_of_proposed
-from afterwit.review.queues.state import counted
 from afterwit.review.undone import standing_steps
 from afterwit.store.comments import written_at
 from afterwit.store.json_file import JsonFile
 from afterwit.store.log import EACH, listed
 from afterwit.store.people import People
 from afterwit.store.store import Store
+from afterwit.text.phrases import counted, in_words
 
 type NoticeKind = Literal[
-    "comment", "changes_requested", "resubmitted", "assigned", "decided", "regressed", "stale"
+    "comment",
+    "changes_requested",
+    "resubmitted",
+    "assigned",
+    "decided",
+    "edited",
+    "regressed",
+    "stale",
 ]
 type Mark = Literal["unread", "read", "done"]
 
-# Of comments, and of decisions. It keeps the cost of the unread count from following the log.
+# Of comments, decisions and edits each, so that the unread count's cost does not follow the log.
 _LATEST = 200
 # More records than this in one step make one notice.
 _MOST_APART = 10
@@ -48,6 +55,13 @@ _DECISIONS = f"""
     WHERE team = ? AND events.author IN {EACH} AND type = 'decision' AND role IS NOT NULL
     AND +subject GLOB 'lesson_*' AND records.author IN {EACH}
     GROUP BY position ORDER BY position DESC LIMIT {_LATEST}
+"""
+_EDITS = f"""
+    SELECT events.id, json_group_array(subject) FROM records
+    CROSS JOIN parts ON subject = records.id CROSS JOIN events USING (position)
+    WHERE team = ? AND events.author IN {EACH} AND type != 'decision' AND role IS NOT NULL
+    AND kind = 'lesson' AND records.author IN {EACH} AND updated_at != created_at
+    AND instr(parts.body, '"set"') GROUP BY position ORDER BY position DESC LIMIT {_LATEST}
 """
 _OBJECTED_TO = f"""
     SELECT DISTINCT lesson.value FROM records, json_each(body, '$.lessons') AS lesson
@@ -73,7 +87,7 @@ class Notice(Struct, frozen=True, kw_only=True):
     title: str
     summary: str
     text: str = ""
-    """The comment, or the reason."""
+    """The comment, the reason, or the new wording."""
     at: float
     decision: str = ""
     """What was decided, such as "approved" or "rejected"."""
@@ -141,7 +155,8 @@ class _Reading:
             *self._comments(),
             *self._requests(),
             *self._resubmissions(),
-            *self._decisions(),
+            *self._steps_of_others(_DECISIONS, self._decided),
+            *self._steps_of_others(_EDITS, self._edited),
             *self._assigned_records(),
             *self._assigned_items(),
             *self._regressions(),
@@ -199,10 +214,13 @@ class _Reading:
                 item = _new_item(lesson)
                 yield _notice("resubmitted", lesson, step.event, summary, edit.at, item=item)
 
-    def _decisions(self) -> Iterator[Notice]:
-        """The latest that someone else made on each of one's lessons."""
-        others = listed(self._store.roster().devices.keys() - self._people.own_keys)
-        rows = self._store.database.query(_DECISIONS, (self._store.team_id, others, self._mine))
+    def _steps_of_others(
+        self, sql: str, tell: Callable[[Stored[Lesson], Revision], Notice | None]
+    ) -> Iterator[Notice]:
+        """On each of one's lessons, the latest of these events that there is a notice for."""
+        if not (others := self._store.roster().devices.keys() - self._people.own_keys):
+            return
+        rows = self._store.database.query(sql, (self._store.team_id, listed(others), self._mine))
         told: set[str] = set()
         for event, subjects in rows:
             ids = [key for key in decode(subjects) if key not in told]
@@ -210,16 +228,27 @@ class _Reading:
             for lesson in self._store.get_many(ids[:1] if is_bulk else ids).values():
                 steps = standing_steps(self._store.history(lesson.id))
                 step = next((one for one in steps if one.event == event), None)
-                if not (step and (verb := verb_of(step))) or verb == "requested changes":
+                if not (step and (notice := tell(lesson, step))):
                     continue
                 told.update(ids if is_bulk else [lesson.id])
                 if "state" in step.after and step.after["state"] != lesson.record.state:
                     continue  # it has moved on since, such as by a correction
                 more = f" and {len(ids) - 1:,} more" if is_bulk else ""
-                summary = f"{self._name(step)} {done_to_it(verb)}{more}"
-                yield _notice(
-                    "decided", lesson, event, summary, step.at, text=step.reason, decision=verb
-                )
+                yield replace(notice, summary=notice.summary + more)
+
+    def _decided(self, lesson: Stored[Lesson], step: Revision) -> Notice | None:
+        if not (verb := verb_of(step)) or verb == "requested changes":
+            return None
+        changed = _changed(step) if "state" in step.after else ""
+        summary = f"{self._name(step)} {changed and f'{changed}, and '}{done_to_it(verb)}"
+        text = step.reason or _new_wording(step)
+        return _notice("decided", lesson, step.event, summary, step.at, text=text, decision=verb)
+
+    def _edited(self, lesson: Stored[Lesson], step: Revision) -> Notice | None:
+        if not (changed := _changed(step)):
+            return None
+        summary, text = f"{self._name(step)} {changed}", step.reason or _new_wording(step)
+        return _notice("edited", lesson, step.event, summary, step.at, text=text)
 
     def _assigned_records(self) -> Iterator[Notice]:
         """Until the lesson is decided on, or the failure has a lesson."""
@@ -340,6 +369,16 @@ def _notice(
     return Notice(
         id=key, kind=kind, record_id=record.id, title=title, summary=summary, at=at, **more
     )
+
+
+def _changed(step: Revision) -> str:
+    """What a step did to a lesson's own words. Tags and owners only file it."""
+    names = [name for name in Lesson.authored if name in step.after]
+    return f"changed its {in_words(names)}" if names else ""
+
+
+def _new_wording(step: Revision) -> str:
+    return str(step.after.get("rule", ""))
 
 
 def _id_of(topic: object, serial: float = 0) -> str:

@@ -15,11 +15,11 @@ from afterwit.model.records import Edge, Stored, kind_of
 from afterwit.model.screenshots import screenshot_ids
 from afterwit.review.lineage import PARENT_SOURCE
 from afterwit.review.proposals.drafting import MERGED
-from afterwit.review.queues.state import counted
 from afterwit.store.leftovers import said_about
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 from afterwit.store.triage import triage_naming, triage_only_about
+from afterwit.text.phrases import counted
 from afterwit.text.sentences import first_sentence
 
 # Shorter texts, such as "unknown" or a tool's name, say nothing about who quotes whom.

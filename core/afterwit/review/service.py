@@ -28,12 +28,12 @@ from afterwit.review.purging import Purged, PurgePlan, plan_purge, purge
 from afterwit.review.queues.backlog import Backlog
 from afterwit.review.queues.needs_rule import add_draft, add_merged_rule
 from afterwit.review.queues.reports import report_item
-from afterwit.review.queues.state import counted
 from afterwit.review.reporting import file_report
 from afterwit.search.service import Search
 from afterwit.store.people import People, Person
 from afterwit.store.steering import may_steer
 from afterwit.store.store import Store
+from afterwit.text.phrases import counted
 
 
 class Review(Curation):

@@ -28,13 +28,15 @@ _LOOKS = {
     "resubmitted": ("edit", "accent"),
     "assigned": ("person", "accent"),
     "decided": ("review", "accent"),
+    "edited": ("edit", "accent"),
     "regressed": ("error", "danger"),
     "stale": ("clock", "warning"),
 }
 _VERDICTS = {"approved": ("success", "success"), "rejected": ("error", "danger")}
+_IN_CONVERSATION = ("comment", "edited")
 _WHAT_COMES = (
-    "Comments, mentions, requested changes, assignments and decisions on your lessons arrive here. "
-    "So do your lessons whose failure came back, or that are due for review."
+    "Comments, mentions, requested changes, assignments, and edits of your lessons and decisions "
+    "on them arrive here. So do your lessons whose failure came back, or that are due."
 )
 
 
@@ -128,7 +130,7 @@ class InboxScreen(View):
         self._open = chosen[0] if len(chosen) == 1 else None
         if notice := self._open:
             self._page.show_record(notice.record_id)
-            if notice.kind == "comment":
+            if notice.kind in _IN_CONVERSATION:
                 self._page.show_conversation()
             if not notice.is_read:
                 self._mark([notice.id], "read")
@@ -191,7 +193,7 @@ def _stacked(*pages: QWidget) -> QStackedWidget:
 
 def _heading(notice: Notice) -> str:
     """A conversation is shown at its end, far below the record's title."""
-    return notice.title if notice.kind == "comment" or notice.is_for_many else notice.summary
+    return notice.title if notice.kind in _IN_CONVERSATION or notice.is_for_many else notice.summary
 
 
 def _place_in_review(notice: Notice) -> str:

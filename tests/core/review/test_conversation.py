@@ -275,6 +275,30 @@ def test_a_badge_counts_only_what_this_person_may_decide(crew):
     assert badges() == [1, 1]
 
 
+def test_an_author_is_told_when_a_teammate_rewords_their_lesson(crew):
+    lead, ben, cho = crew.lead, crew.add("Ben"), crew.add("Cho")
+    yaml = proposed(crew, ben)
+    cho.review.edit(yaml, {"title": "Norway is false", "rule": "Quote country codes."})
+    cho.review.edit_all([yaml], add_tags=["config"])
+    crew.sync()
+    by_cho = ("edited", "Cho changed its title and rule", "Quote country codes.")
+    assert told(ben) == [by_cho] and told(cho) == told(lead) == []
+
+    edit = lead.review.edit(yaml, {"cause": "YAML 1.1 reads NO as false."}, reason="More exact")
+    crew.sync()
+    assert told(ben) == [("edited", "lead changed its cause", "More exact")]
+
+    lead.undo(edit.event)
+    lead.review.decide(yaml, "approve", fields={"rule": "Quote every code."})
+    crew.sync()
+    approval = ("decided", "lead changed its rule, and approved it", "Quote every code.")
+    assert sorted(told(ben)) == [approval, by_cho]
+
+    cho.review.edit(yaml, {"rule": "Never use YAML."})  # it is held, so the lesson is as it was
+    crew.sync()
+    assert sorted(told(ben)) == [approval, by_cho]
+
+
 def test_a_bulk_decision_is_one_notice(crew):
     ben = crew.add("Ben")
     ids = add_all(ben, *["yaml"] * 12)

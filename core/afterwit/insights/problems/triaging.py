@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from afterwit.insights.problems.listing import Listing
 from afterwit.insights.problems.problem import Member, Problem
-from afterwit.insights.report import counted
 from afterwit.model.changes import Change, Create, Update
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.nodes import RECALLED_STATES, Failure, Lesson
@@ -16,6 +15,7 @@ from afterwit.model.receipts import Receipt
 from afterwit.model.records import Scope, Stored, new_id
 from afterwit.model.triage import Triage
 from afterwit.store.store import Store
+from afterwit.text.phrases import counted
 
 MOST_TITLE_CHARACTERS = 200
 # So many failures of a problem are named in a decision, which lasts as long as one of them does.

@@ -22,8 +22,9 @@ from afterwit.review.items import (
     subject_of,
 )
 from afterwit.review.lineage import is_live
-from afterwit.review.queues.state import ReviewState, Source, counted
+from afterwit.review.queues.state import ReviewState, Source
 from afterwit.review.undone import standing_steps
+from afterwit.text.phrases import counted
 
 _IS_CONTRADICTED = "EXISTS (SELECT 1 FROM edges WHERE source = id AND type = 'CONTRADICTED_BY')"
 _KEEP = Choice("dismiss", "Keep it")

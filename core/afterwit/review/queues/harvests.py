@@ -6,7 +6,8 @@ from afterwit.model.nodes import Lesson
 from afterwit.model.past_fixes import HARVEST_SOURCE
 from afterwit.model.records import Stored
 from afterwit.review.items import DEFER, Choice, Item, item_id, subject_of
-from afterwit.review.queues.state import ReviewState, Source, counted
+from afterwit.review.queues.state import ReviewState, Source
+from afterwit.text.phrases import counted
 
 # One that is given a rule, or sent back, is a question of its own.
 IS_IN_A_BATCH = (

@@ -14,9 +14,10 @@ from afterwit.review.items import (
     item_id,
     subject_of,
 )
-from afterwit.review.queues.state import DAY, Among, ReviewState, Source, Subjects, counted
+from afterwit.review.queues.state import DAY, Among, ReviewState, Source, Subjects
 from afterwit.review.undone import standing_steps
 from afterwit.search.word_index import time_of
+from afterwit.text.phrases import counted
 
 SHELF_LIFE = 365 * DAY
 

@@ -166,7 +166,3 @@ def _named_by(ruling: Stored[Ruling] | None) -> list[str]:
 def scope_of(records: Sequence[Stored[Any]]) -> Scope:
     """A ruling that names a private record is private too."""
     return "team" if all(stored.scope == "team" for stored in records) else "private"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
