@@ -77,10 +77,11 @@ def show(memory: Memory, problem_id: str, as_json: bool) -> None:
         console.print_json(_fields(problem))
         return
     console.say(problem.title, bold=True)
+    seen = dict.fromkeys(map(day, (problem.first_seen, problem.last_seen)))
     facts = {
         "Id": problem.id,
         "Status": _status(problem),
-        "Times": f"{problem.count:,}, from {day(problem.first_seen)} to {day(problem.last_seen)}",
+        "Times": f"{problem.count:,}, {' to '.join(seen)}",
         "Cost": f"{problem.cost:,g}",
         "Severity": problem.severity,
         "Recorded by": ", ".join(problem.people),

@@ -15,6 +15,7 @@ from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 _DATED = "kind IN ('lesson', 'failure', 'attempt', 'outcome')"
+_IMPORTED = "body ->> 'source_digest' != '' OR body ->> 'origin' = 'imported'"
 _TEXTS = {"id": "id", "title": "substr(title, 1, 300)"}
 _CATEGORIES = {
     "kind": "kind",
@@ -28,6 +29,7 @@ _NUMBERS = {
     "recorded_at": "created_at",
     "occurred_at": f"iif({_DATED}, coalesce(body ->> 'occurred_at', 0), 0)",
     "occurrences": "iif(kind = 'failure', coalesce(body ->> 'occurrences', 1), 1)",
+    "is_imported": f"iif(kind IN ('lesson', 'failure'), coalesce({_IMPORTED}, 0), 0)",
     "is_check": "kind = 'attempt' AND coalesce(body ->> 'step', '') != ''",
 }
 _EDGES = {name: name for name in ("source", "type", "target")}

@@ -19,6 +19,8 @@ def digest(overview: Overview, backlog: Sequence[Finding]) -> str:
     summary = f"{counted(len(overview.failures), 'failure')} recorded"
     if overview.failures_before is not None:
         summary += f" ({overview.failures_before:,} in the period before)"
+    elif overview.undated:
+        summary += f" ({overview.undated:,} with no date)"
     busiest = [
         Finding(title=trend.title, value=0, detail=counted(sum(trend.counts), "failure"))
         for trend in overview.trends

@@ -54,6 +54,8 @@ class Graph(Struct, frozen=True, eq=False):
     person: Category
     created: Floats
     """When it happened, else when it was recorded, in seconds since the epoch."""
+    happened: Floats
+    """The same, but 0 for what was imported with no date: the import's day is not its day."""
     last_seen: Floats
     """When an attempt last failed with it, else `created`."""
     confidence: Floats

@@ -16,18 +16,18 @@ _TITLE_CHARACTERS = 110
 
 
 def headlines(
-    overview: Overview, problems: Sequence[Problem], graph: Graph
+    overview: Overview, problems: Sequence[Problem], graph: Graph, since: float
 ) -> tuple[Headline, ...]:
-    return tuple(islice(_most_urgent_first(overview, problems, graph), _MOST))
+    return tuple(islice(_most_urgent_first(overview, problems, graph, since), _MOST))
 
 
 def _most_urgent_first(
-    overview: Overview, problems: Sequence[Problem], graph: Graph
+    overview: Overview, problems: Sequence[Problem], graph: Graph, since: float
 ) -> Iterator[Headline]:
     came_back = overview.came_back
     bare = (one for one in problems if one.status == "needs_lesson")
     # One that struck once, at no stated cost, is no worse than the next.
-    lately = (one for one in bare if one.last_seen >= overview.since)
+    lately = (one for one in bare if one.last_seen >= since)
     unlearned = list(islice((one for one in lately if max(one.cost, one.count) > 1), 1))
     yield from map(_returned, came_back[:1])
     yield from map(_unlearned, unlearned)

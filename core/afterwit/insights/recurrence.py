@@ -3,12 +3,12 @@
 The period chooses the problems. Their counts are whole, as on the page that each leads to.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from afterwit.insights.graph import Graph
 from afterwit.insights.problems.listing import Listing
-from afterwit.insights.problems.problem import PROBLEM_VIEWS, Problem
+from afterwit.insights.problems.problem import PROBLEM_VIEWS, Problem, Strike
 from afterwit.insights.report import Finding, last_seen, ranked, times
 from afterwit.text.phrases import counted
 
@@ -36,10 +36,11 @@ def came_back(
     """Each names the lesson, and then the failures that came after it."""
     findings, unplaced = [], dict(reports)
     for problem in listing.all():
-        if problem.status == "returned" and problem.last_seen >= since:
-            lesson, count = problem.lessons[0], _count_of_returns(listing, problem)
-            facts = [f"{times(count)} since the lesson", *_lately(problem, count, since)]
-            facts.append(last_seen(now - problem.last_seen))
+        strikes = _returns(listing, problem) if problem.status == "returned" else []
+        if any(at >= since for at, _ in strikes):
+            lesson, count = problem.lessons[0], sum(number for _, number in strikes)
+            facts = [f"{times(count)} since the lesson", *_lately(strikes, count, since)]
+            facts.append(last_seen(max(strikes)[0], now, count))
             facts += _reported(unplaced.pop(lesson, 0))
             findings.append(
                 Finding(
@@ -62,13 +63,13 @@ def _finding(problem: Problem, value: float, since: float, now: float, *first: s
     facts = [
         *first,
         times(problem.count),
-        *_lately(problem, problem.count, since),
+        *_lately(problem.strikes, problem.count, since),
         problem.severity,
     ]
     facts += ["growing"] * problem.is_growing
     facts += [f"{len(problem.people)} people"] * (len(problem.people) > 1)
     facts += [f"{minutes:,.0f} min of failed runs"] * (minutes >= 1)
-    detail = ", ".join(filter(None, [*facts, last_seen(now - problem.last_seen)]))
+    detail = ", ".join(filter(None, [*facts, last_seen(problem.last_seen, now, problem.count)]))
     return Finding(
         title=problem.title, value=value, detail=detail, ids=problem.failures, problem=problem.id
     )
@@ -78,14 +79,15 @@ def _reported(count: int) -> list[str]:
     return [f"{counted(count, 'report')} that it did not prevent it"] * bool(count)
 
 
-def _lately(problem: Problem, count: int, since: float) -> list[str]:
-    in_period = sum(number for at, number in problem.strikes if at >= since)
-    return [f"{in_period:,} in this period"] * (in_period < count)
+def _lately(strikes: Sequence[Strike], count: int, since: float) -> list[str]:
+    in_period = sum(number for at, number in strikes if at >= since)
+    return [f"{in_period:,} in this period"] * (since > 0 and in_period < count)
 
 
-def _count_of_returns(listing: Listing, problem: Problem) -> int:
+def _returns(listing: Listing, problem: Problem) -> list[Strike]:
+    """One with no date is news of the day on which it was imported."""
     returns = set(problem.returns)
     strikes = (
         each for one in listing.members(problem) if one.id in returns for each in one.strikes
     )
-    return sum(count for at, count in strikes if at > problem.covered_since)
+    return [strike for strike in strikes if strike[0] > problem.covered_since]

@@ -67,6 +67,8 @@ class Overview(Struct, frozen=True, kw_only=True):
     """By guards on this machine, in all time."""
     headlines: tuple[Headline, ...] = ()
     """At most three, the most urgent first."""
+    undated: int = 0
+    """Imported failures that state no date. They count in all time alone, and in no trend."""
 
 
 class Waiting(Protocol):
@@ -95,5 +97,8 @@ def age(seconds: float) -> str:
     return counted(days, "day") if days > 0 else "under a day"
 
 
-def last_seen(seconds: float) -> str:
-    return f"latest {age(seconds)} ago" if seconds >= DAY else "latest in the past day"
+def last_seen(at: float, now: float, count: int) -> str:
+    if not at:
+        return "no date"
+    when = f"{age(now - at)} ago" if now - at >= DAY else "in the past day"
+    return f"latest {when}" if count > 1 else when

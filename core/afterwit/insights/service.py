@@ -100,7 +100,7 @@ class Insights:
         """
         graph = self.graph(rated=False)
         rows = graph.rows(key for one in self.problems() if one.is_open for key in one.failures)
-        times = graph.created[rows if len(rows) else graph.kind.among("failure")]
+        times = graph.happened[rows if len(rows) else graph.kind.among("failure")]
         ages = np.sort(self._store.now() - times)
         needed = ages[:_ENOUGH_FAILURES].max(initial=0)
         return next((days for days in PERIODS if needed <= days * DAY), None)
@@ -123,10 +123,11 @@ class Insights:
         store, graph, now = self._store, self.graph(), self._store.now()
         is_failure, is_lesson = graph.kind.among("failure"), graph.kind.among("lesson")
         start = now - days * DAY if days else 0
-        in_period = graph.created >= start
-        before = is_failure & ~in_period & (graph.created >= 2 * start - now)
+        in_period, is_dated = graph.happened >= start, graph.happened > 0
+        before = is_failure & is_dated & ~in_period & (graph.happened >= 2 * start - now)
         failures = np.flatnonzero(is_failure & in_period)[::-1]
-        since = start or float(graph.created[failures].min(initial=now))
+        dated = failures[is_dated[failures]]
+        since = start or float(graph.happened[dated].min(initial=now))
         step_times = trends.step_times(since, now)
         lookups = store.journal.since(start)
         returns = usage.reported_returns(store, start)
@@ -135,11 +136,12 @@ class Insights:
             until=now,
             failures=tuple(graph.ids[row] for row in failures.tolist()),
             failures_before=int(before.sum()) if days else None,
+            undated=int((is_failure & ~is_dated).sum()),
             new_lessons=tuple(
                 Finding(
                     title=graph.titles[row], value=1, detail=graph.tier[row], ids=(graph.ids[row],)
                 )
-                for row in np.flatnonzero(is_lesson & in_period)[::-1].tolist()
+                for row in np.flatnonzero(is_lesson & (graph.created >= start))[::-1].tolist()
             ),
             worst=recurrence.worst(self._listing, start, now),
             recurring=recurrence.recurring(self._listing, start, now),
@@ -149,9 +151,9 @@ class Insights:
             caught=usage.caught(store, graph),
             health=self.health() if with_health else (),
             step_times=step_times,
-            trends=trends.trends(graph, failures, step_times),
+            trends=trends.trends(graph, dated, step_times),
         )
-        return replace(overview, headlines=headlines(overview, self.problems(), graph))
+        return replace(overview, headlines=headlines(overview, self.problems(), graph, start))
 
     def health(self) -> tuple[Finding, ...]:
         """Each lesson that is in use or stale, in one group."""
@@ -162,9 +164,9 @@ class Insights:
         return upkeep.backlog(items, self._store.now())
 
     def digest_days(self) -> int | None:
-        """A week, unless nothing was recorded in it."""
+        """A week, unless nothing happened in it."""
         graph = self.graph(rated=False)
-        latest = graph.created[graph.kind.among("failure", "lesson")].max(initial=0)
+        latest = graph.happened[graph.kind.among("failure", "lesson")].max(initial=0)
         return 7 if latest >= self._store.now() - 7 * DAY else self.period()
 
     def digest(self, days: int | None = None, *, backlog: Iterable[Waiting] = ()) -> str:

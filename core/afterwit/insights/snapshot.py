@@ -37,6 +37,7 @@ class Snapshot:
         created, (attempts, failures) = self._times(), self._failed_attempts()
         last_seen = created.copy()
         np.maximum.at(last_seen, failures, created[attempts])
+        undated = (self._numbers["is_imported"] > 0) & (self._numbers["occurred_at"] <= 0)
         return Graph(
             ids=self._ids,
             titles=self._titles,
@@ -48,6 +49,7 @@ class Snapshot:
             project=self._inherited(self._categories["project"]),
             person=self._person,
             created=created,
+            happened=np.where(undated, 0, created),
             last_seen=last_seen,
             confidence=np.full(count, np.nan),
             supported_at=created,

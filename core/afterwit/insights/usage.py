@@ -41,7 +41,7 @@ def unanswered(lookups: Sequence[Lookup], now: float) -> tuple[Finding, ...]:
         Finding(
             title=_headline(asked[-1].text),
             value=len(asked),
-            detail=f"asked {times(len(asked))}, {last_seen(now - asked[-1].at)}",
+            detail=f"asked {times(len(asked))}, {last_seen(asked[-1].at, now, len(asked))}",
             query=asked[-1].text,
         )
         for asked in sorted(misses.values(), key=lambda asked: -asked[-1].at)

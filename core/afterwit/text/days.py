@@ -5,6 +5,6 @@ from datetime import UTC, datetime
 
 def day(seconds: float) -> str:
     try:
-        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
+        return datetime.fromtimestamp(seconds, UTC).date().isoformat() if seconds else "no date"
     except (OverflowError, OSError, ValueError):
         return "an unknown date"

@@ -62,7 +62,7 @@ def mark(graph: Graph, problems: Sequence[Problem], earlier: Marks | None = None
         for member in (*rows, row):
             head[member], rank[member] = row, number
         weight[row] = problem.cost / typical
-        since[row] = min(since[row], problem.first_seen)
+        since[row] = min(since[row], graph.created[rows].min())
     on_map = ~graph.kind.among("agent")
     if earlier and earlier.graph.place is graph.place:
         positions, territories = earlier.positions, earlier.territories

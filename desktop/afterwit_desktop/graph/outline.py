@@ -172,7 +172,7 @@ def _record_rows(scene: Scene, rows: Rows) -> list[Row]:
         return Row(
             graph.ids[row],
             marks.title_of(row),
-            f"{kind_name(kind)} · {ago(graph.created[row])}",
+            f"{kind_name(kind)} · {ago(graph.happened[row]) or 'no date'}",
             icon=kind,
             badges=((tier.capitalize(), tone_of(tier)),) if tier else (),
             tooltip=graph.titles[row],
@@ -183,10 +183,11 @@ def _record_rows(scene: Scene, rows: Rows) -> list[Row]:
 
 def _problem_row(scene: Scene, head: int, prefix: str = "") -> Row:
     problem = scene.marks.problems[scene.marks.rank[head]]
+    when = "growing" if problem.is_growing else ago(problem.last_seen)
     return Row(
         scene.graph.ids[head],
         prefix + problem.title,
-        f"{gravity(problem)} · {'growing' if problem.is_growing else ago(problem.last_seen)}",
+        f"{gravity(problem)} · {when or 'no date'}",
         badges=(protection(problem),),
         tooltip=problem.title,
     )

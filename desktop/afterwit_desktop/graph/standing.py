@@ -38,9 +38,10 @@ def describe(marks: Marks, row: int) -> str:
     if graph.kind[row] == "lesson":
         facts += [graph.state[row], graph.tier[row]]
     if stands_for:
-        facts += [f"struck {times(stands_for.count).lower()}, last {ago(stands_for.last_seen)}"]
+        last = ago(stands_for.last_seen)
+        facts += [f"struck {times(stands_for.count).lower()}" + (last and f", last {last}")]
         if graph.kind[row] == "failure" or stands_for.status == "returned":
             facts.append(protection(stands_for)[0].lower())
     else:
-        facts.append(ago(graph.created[row]))
+        facts.append(ago(graph.happened[row]))
     return " · ".join(filter(None, facts))

@@ -1,7 +1,6 @@
 """Charts that are lists underneath, so that the keyboard and screen readers work on every bar."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -18,7 +17,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from afterwit.api.insights import Finding, Trend
 from afterwit_desktop.theme.look import font, theme
 from afterwit_desktop.widgets.rows import Index, Row, RowList
-from afterwit_desktop.widgets.wording import one_line, plural
+from afterwit_desktop.widgets.wording import day, one_line, plural
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -155,7 +154,7 @@ class TrendChart(Chart):
         )
         axis = QRect(axis.left() + 2, axis.bottom() + 2, axis.width() - 4, _AXIS_HEIGHT - 4)
         with QPainter(self.viewport()) as painter:
-            _write(painter, axis, _day(self._times[0]), font(11), theme.colors.muted)
+            _write(painter, axis, day(self._times[0]), font(11), theme.colors.muted)
             _write(painter, axis, "Today", font(11), theme.colors.muted, _RIGHT)
             if self._pointed:
                 finding = self._finding(*self._pointed)
@@ -201,7 +200,7 @@ class TrendChart(Chart):
         trend = self._trends[position]
         steps = range(len(trend.ids)) if step is None else range(step, step + 1)
         ids = tuple(id_ for each in reversed(steps) for id_ in trend.ids[each])
-        span = f"{_day(self._times[steps.start])} to {_day(self._times[steps.stop])}"
+        span = f"{day(self._times[steps.start])} to {day(self._times[steps.stop])}"
         return Finding(title=trend.title, value=len(ids), detail=span, ids=ids)
 
 
@@ -227,10 +226,6 @@ class _RowPainter(QStyledItemDelegate):
 def _figure(value: float) -> str:
     """A cost may have a fraction, which matters only while it is small."""
     return f"{value:,.0f}" if value >= 100 else f"{value:g}"
-
-
-def _day(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment):%d %b %Y}".lstrip("0")
 
 
 def _fill(painter: QPainter, area: QRectF, colour: str, radius: float = 2) -> None:

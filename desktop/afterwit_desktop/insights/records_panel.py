@@ -75,7 +75,7 @@ def _rows(memory: Memory, ids: tuple[str, ...]) -> list[Row]:
     graph = memory.insights.graph()
     rows = []
     for at in graph.rows(ids):
-        when = ago(graph.created[at])
+        when = ago(graph.happened[at])
         detail = " · ".join(filter(None, (graph.component[at], when)))
         times = f"×{graph.recurrence[at]:,}" if graph.recurrence[at] > 1 else ""
         title = graph.titles[at]

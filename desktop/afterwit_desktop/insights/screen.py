@@ -110,7 +110,7 @@ class InsightsScreen(View):
         self.trends = TrendChart("Trends by component")
         self.trends.chosen.connect(self._follow)
         note = "Failures over time. Those with no component are grouped by meaning"
-        self._trends_card = ChartCard(self.trends, note, "No failure in this period.", self._fill)
+        self._trends_card = ChartCard(self.trends, note, "No dated failure here.", self._fill)
         self.charts: dict[str, BarChart] = {}
         self._cards: dict[str, ChartCard] = {}
         self._grid = grid = QGridLayout()
@@ -161,6 +161,8 @@ class InsightsScreen(View):
         failures = plural(len(overview.failures), "failure")
         if overview.failures_before is not None:
             failures += f" ({overview.failures_before:,} before)"
+        elif overview.undated:
+            failures += f" ({overview.undated:,} with no date)"
         summary = f"{failures}, {plural(len(overview.new_lessons), 'lesson')}"
         self.header.subtitle.setText(summary if has_any or overview.headlines else "")
         self._fill()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from afterwit.api.insights import Problem
 from afterwit.api.records import Details
 from afterwit_desktop.pages.actions import show_record_menu
-from afterwit_desktop.problems.painting import TrendView, badges_of, day
+from afterwit_desktop.problems.painting import TrendView, badges_of
 from afterwit_desktop.problems.reading import Story
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.code import CodeView
@@ -19,7 +19,7 @@ from afterwit_desktop.widgets.layout import Flow, ScrollPage, boxed, column, ref
 from afterwit_desktop.widgets.markdown import MarkdownView
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import Card
-from afterwit_desktop.widgets.wording import one_line, plural
+from afterwit_desktop.widgets.wording import day, one_line, plural
 
 _ERROR_CHARACTERS = 4_000
 _REPORT_CHARACTERS = 600
@@ -51,7 +51,7 @@ class ProblemDetail(ScrollPage):
         badges = Flow(*(Badge(*badge) for badge in reversed(badges_of(problem))))
         heading = boxed(column(Label(problem.title, "heading", wrap=True, selectable=True), badges))
         lessons = [self._lesson(lesson) for lesson in story.lessons]
-        trend = [TrendView(problem, story.trend)] * (problem.count > 1)
+        trend = [TrendView(problem, story.trend)] * (problem.count > 1 and bool(problem.strikes))
         self._top.setSpacing(16)
         refill(self._top, heading, *lessons, *trend, _facts(problem))
         refill(self._end, *_latest_text(story.latest))

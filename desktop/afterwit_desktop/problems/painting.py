@@ -13,7 +13,7 @@ from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.theme.look import font, theme
 from afterwit_desktop.widgets.row_painter import RowPainter
 from afterwit_desktop.widgets.rows import Index, Row, RowList
-from afterwit_desktop.widgets.wording import ago, capitalized, plural
+from afterwit_desktop.widgets.wording import ago, capitalized, day, plural
 
 _STATUS: dict[str, tuple[str, Tone]] = {
     "returned": ("Came back", "danger"),
@@ -31,10 +31,6 @@ def badges_of(problem: Problem) -> tuple[tuple[str, Tone], ...]:
     growing: list[tuple[str, Tone]] = [("Growing", "danger")] * problem.is_growing
     guarded: list[tuple[str, Tone]] = [("Guarded", "success")] * problem.has_guard
     return (*growing, *guarded, _STATUS[problem.status])
-
-
-def day(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment):%d %b %Y}".lstrip("0")
 
 
 class ProblemList(RowList):
@@ -132,7 +128,7 @@ def _row(problem: Problem) -> Row:
     facts = (
         problem.assignee and f"With {problem.assignee}",
         problem.severity,
-        last if first == last else f"latest {last}, first {first}",
+        (last or "no date") if first == last else f"latest {last}, first {first}",
         len(problem.people) > 1 and plural(len(problem.people), "person", "people"),
         problem.component,
     )

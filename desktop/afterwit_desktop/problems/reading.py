@@ -62,7 +62,7 @@ def read_page(memory: Memory, request: Request) -> Page:
     shown = found[: request.limit]
     if wanted and all(one.id != wanted.id for one in shown):
         shown.append(wanted)
-    since = min((one.first_seen for one in shown), default=0)
+    since = min((one.first_seen for one in shown if one.strikes), default=time.time())
     return Page(
         view=view,
         problems=shown,

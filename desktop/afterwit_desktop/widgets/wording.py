@@ -2,6 +2,7 @@
 
 import re
 import time
+from datetime import datetime
 
 _PART_START = re.compile(r"(?<![A-Za-z])|(?<=[a-z])[A-Z]|[A-Z][a-z]|[^\x00-\x7f]")
 _UNITS = (
@@ -26,6 +27,10 @@ def ago(moment: float) -> str:
         if seconds >= length:
             return f"{plural(int(seconds // length), unit)} ago"
     return "just now"
+
+
+def day(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%d %b %Y}".lstrip("0") if moment else "no date"
 
 
 def sentence_case(word: str) -> str:

@@ -7,6 +7,7 @@ from afterwit import BadInput
 from afterwit.model.nodes import Attempt, Failure, Lesson, Outcome
 from afterwit.store.journal import Lookup
 from tests.support.cases import case
+from tests.support.curating import travel
 from tests.support.nodes import add, days_ago
 
 
@@ -25,6 +26,39 @@ def test_repeats_of_one_error_are_grouped_and_single_failures_left_out(memory, s
     add(store, Failure(title="The logo is blurry"), Failure(title="The footer is missing"))
     (found,) = memory.insights.overview().recurring
     assert (set(found.ids), found.value) == (set(group), 3)
+
+
+def test_the_day_of_an_import_is_not_the_day_of_its_failures(no_model, memory, store, tmp_path):
+    (dated,) = add(store, Failure(title="The logo is blurry", occurred_at=days_ago(store, 40)))
+    (tmp_path / "faq.md").write_text("# FAQ\n## Why is the disk full?\nRotate the logs each day.")
+    (tmp_path / "bugs.csv").write_text("id,title\n1,Login hangs for good\n2,Login hangs for good")
+    memory.exchange.import_paths([tmp_path / "faq.md", tmp_path / "bugs.csv"])
+    insights = memory.insights
+
+    week, ever = insights.overview(7), insights.overview()
+    assert (week.failures, week.worst, week.recurring, week.trends) == ((), (), (), ())
+    assert (len(ever.failures), ever.undated) == (4, 3)
+    assert [key for trend in ever.trends for step in trend.ids for key in step] == [dated]
+    assert ever.recurring[0].detail == "twice, no date"
+    assert "Login hangs for good" in ever.headlines[0].text
+    login = insights.problems()[0]
+    assert (login.count, login.first_seen, login.last_seen, login.strikes) == (2, 0, 0, ())
+    assert "4 failures recorded (3 with no date)" in insights.digest()
+
+
+def test_a_log_with_no_date_is_a_return_and_a_document_is_none(no_model, memory, store, tmp_path):
+    error = refused(5432)["error"]
+    (tmp_path / "a.md").write_text(f"# Ledger down\n## Error\n{error}\n## Fix\nStart the ledger.")
+    (tmp_path / "b.md").write_text(f"# No ledger\n## Error\n{error}\n## Cause\nIt was stopped.")
+    (tmp_path / "ci.log").write_text(error)
+    statuses = []
+    for name in ("a.md", "b.md", "ci.log"):
+        travel(memory, days=1)
+        memory.exchange.import_paths(tmp_path / name)
+        statuses += [problem.status for problem in memory.insights.problems()]
+
+    assert statuses == ["covered", "covered", "returned"]
+    assert [found.value for found in memory.insights.overview(7).came_back] == [1]
 
 
 def test_the_bare_name_of_an_exception_makes_no_group(memory, store):

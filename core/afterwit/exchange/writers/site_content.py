@@ -64,7 +64,9 @@ def content_of(store: Store, choice: PageChoice) -> Content:
 
 
 def date_of(stored: Stored[Any]) -> float:
-    return float(stored.record.occurred_at or stored.created_at)
+    """0 for a failure that was imported with no date."""
+    is_imported = stored.kind == Failure.kind and stored.record.source_digest
+    return float(stored.record.occurred_at or (0 if is_imported else stored.created_at))
 
 
 def _named(store: Store, references: Sequence[str]) -> list[Stored[Any]]:

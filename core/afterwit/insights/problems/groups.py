@@ -27,7 +27,7 @@ from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
 # Raise it when the tables or any rule of sameness or severity change.
-_FORMAT = 5
+_FORMAT = 6
 _BATCH = 1000
 # Another process may be grouping a large import.
 _LOCK_WAIT_SECONDS = 600

@@ -58,6 +58,10 @@ class Members:
         copies = (one.record for one in near if one.kind == Lesson.kind)
         told = (one.description for one in copies if one.source_id == record.source_id)
         severity = severity_of(record, reading, record.description or next(told, ""))
+        strikes = dated = sorted(self._strikes(failure, runs))
+        if record.source_digest and not record.occurred_at:
+            dated = sorted((_time_of(run), 1) for run in runs)
+        is_rehearsal = bool(attempts) and not runs and record.source == "sandbox run"
         member = Member(
             id=failure.id,
             source_id=record.source_id,
@@ -67,8 +71,9 @@ class Members:
             is_shared=failure.scope == "team",
             extra_cost=severity.cost - 1,
             severity=severity.words,
-            is_rehearsal=bool(attempts) and not runs and record.source == "sandbox run",
-            strikes=tuple(sorted(self._strikes(failure, runs))),
+            may_return=not is_rehearsal and bool(dated or not record.read_as),
+            strikes=tuple(strikes),
+            dated=tuple(dated),
             authors=tuple(sorted({one.author for one in (failure, *runs)})),
             seconds_lost=sum(
                 max(one.record.duration, 0) for one in outcomes if one and one.kind == Outcome.kind
@@ -126,7 +131,7 @@ def _undated(title: str) -> str:
 def _cover(lesson: Stored[Lesson]) -> Cover:
     is_late = lesson.record.source in _LEARNED_FROM_RUNS
     since = lesson.created_at if is_late else _time_of(lesson)
-    return Cover(since, lesson.id, bool(lesson.record.guards))
+    return Cover(since, lesson.id, bool(lesson.record.guards), lesson.created_at)
 
 
 def _time_of(stored: Stored[Any]) -> float:

@@ -40,8 +40,9 @@ class Problem(Struct, frozen=True, kw_only=True, gc=False):
     """What its gravest report says, such as "Blocker" or "9 h outage". Often empty."""
     first_seen: float
     last_seen: float
+    """Both are 0 if none of its failures has a date."""
     strikes: tuple[Strike, ...] = ()
-    """When and how often, the earliest first."""
+    """When and how often, the earliest first, without those that have no date."""
     status: Status = "needs_lesson"
     lessons: tuple[str, ...] = ()
     """Those in force, the latest first."""
@@ -82,6 +83,7 @@ class Cover(Struct, frozen=True, array_like=True, gc=False):
     since: float
     lesson: str
     has_guard: bool
+    recorded_at: float
 
 
 class Member(Struct, frozen=True, array_like=True, gc=False):
@@ -96,12 +98,18 @@ class Member(Struct, frozen=True, array_like=True, gc=False):
     extra_cost: float
     """By what kind of report it is. It is negative for what may be a mere chore."""
     severity: str
-    is_rehearsal: bool
-    """Only a lesson's check brought it about, on purpose."""
+    may_return: bool
+    """Not if only a check brought it about, on purpose, or a document with no date tells of it."""
     strikes: tuple[Strike, ...]
+    """One that has no date stands at the time of its import."""
+    dated: tuple[Strike, ...]
     authors: tuple[str, ...]
     seconds_lost: float
     covers: tuple[Cover, ...]
+
+    @property
+    def last_seen(self) -> float:
+        return self.dated[-1][0] if self.dated else 0
 
 
 class Decided(NamedTuple):
@@ -122,14 +130,17 @@ class Setting(NamedTuple):
 def problem_of(
     problem_id: str, members: Sequence[Member], decided: Decided, setting: Setting
 ) -> Problem:
-    members = sorted(members, key=lambda one: (one.strikes[-1][0], one.id), reverse=True)
+    members = sorted(members, key=lambda m: (m.last_seen, m.strikes[-1][0], m.id), reverse=True)
     strikes = sorted(strike for one in members for strike in one.strikes)
+    dated = sorted(strike for one in members for strike in one.dated)
     covers = {cover for one in members for cover in one.covers}
     lessons = sorted(covers, key=lambda cover: (cover.since, cover.lesson), reverse=True)
-    real = [one for one in members if not one.is_rehearsal] if lessons else []
+    real = [one for one in members if one.may_return] if lessons else []
     # The first strike is what the lesson was learned from, whichever was written down first.
     since = max(lessons[0].since, decided.resolved_at, strikes[0][0]) if lessons else 0
-    returns = tuple(one.id for one in real if one.strikes[-1][0] > since)
+    # One with no date may be the very failure that an old lesson tells of, imported beside it.
+    known = max([since, *(cover.recorded_at for cover in lessons)])
+    returns = tuple(m.id for m in real if m.strikes[-1][0] > (since if m.dated else known))
     people = sorted({setting.name_of(author) for one in members for author in one.authors})
     count, seconds = sum(n for _, n in strikes), sum(one.seconds_lost for one in members)
     cost = count + _COST_OF_PERSON * (len(people) - 1) + COST_OF_MINUTE * seconds / 60
@@ -143,15 +154,15 @@ def problem_of(
         count=count,
         cost=round(cost + sum(one.extra_cost for one in members), 2),
         severity=max(members, key=lambda one: one.extra_cost).severity,
-        first_seen=strikes[0][0],
-        last_seen=strikes[-1][0],
-        strikes=tuple(strikes),
+        first_seen=dated[0][0] if dated else 0,
+        last_seen=members[0].last_seen,
+        strikes=tuple(dated),
         status="ignored" if decided.is_ignored else status,
         lessons=tuple(cover.lesson for cover in lessons),
         has_guard=any(cover.has_guard for cover in lessons),
         covered_since=since,
         returns=returns,
-        is_growing=_is_growing(strikes, setting.now),
+        is_growing=_is_growing(dated, setting.now),
         people=tuple(people),
         seconds_lost=seconds,
         component=_commonest([one.component for one in members]),
@@ -167,7 +178,7 @@ def rank(problem: Problem) -> tuple[int, float, float, str]:
 
 
 def _is_growing(strikes: Sequence[Strike], now: float) -> bool:
-    """One busy day is no trend, and neither is a day on which undated failures were imported."""
+    """One busy day is no trend."""
     if len(strikes) < 2:
         return False
     start = (now // DAY + 1 - TREND_DAYS) * DAY

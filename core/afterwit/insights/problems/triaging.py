@@ -30,6 +30,7 @@ class Occurrence(NamedTuple):
     title: str
     times: int
     last_seen: float
+    """0 if it has no date."""
 
 
 class Triaging:
@@ -47,7 +48,7 @@ class Triaging:
     def failures(self, problem: Problem) -> list[Occurrence]:
         """The latest first."""
         return [
-            Occurrence(m.id, m.source_id, m.title, sum(n for _, n in m.strikes), m.strikes[-1][0])
+            Occurrence(m.id, m.source_id, m.title, sum(n for _, n in m.strikes), m.last_seen)
             for m in self._listing.members(problem)
         ]
 

@@ -129,7 +129,7 @@ class StoryPage(QWidget):
         self._foot.setVisible(bool(story.moments))
         if story.moments:
             self._struck.setText(_summary(story))
-            self._recurrences.setVisible(len(story.moments) > 1)
+            self._recurrences.setVisible(sum(moment.at > 0 for moment in story.moments) > 1)
             self._recurrences.show_story(story)
 
     def _replace(self, widget: QWidget) -> None:
@@ -219,7 +219,8 @@ class StoryPage(QWidget):
 
 
 def _summary(story: Story) -> str:
-    first, last = ago(story.moments[0].at), ago(story.moments[-1].at)
+    dated = [ago(moment.at) for moment in story.moments if moment.at] or ["on no stated day"]
+    first, last = dated[0], dated[-1]
     when = f", {last}" if first == last else f", first {first} and last {last}"
     returns = sum(moment.is_return for moment in story.moments)
     after = f". It came back {times(returns).lower()} after its lesson" if returns else ""

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from afterwit_desktop.graph.story.story import Moment, Story
 from afterwit_desktop.theme.look import font, theme
 from afterwit_desktop.widgets.labels import plain_tooltip
+from afterwit_desktop.widgets.wording import day
 
 _MARGIN, _PITCH, _AXIS, _TALLEST = 28, 9, 62, 44
 _DAY = 86_400
@@ -29,7 +30,7 @@ class Recurrences(QWidget):
 
     def show_story(self, story: Story) -> None:
         self._story, now = story, time.time()
-        start = min([moment.at for moment in story.moments] + [story.lesson_at or now])
+        start = min(at or now for at in (story.lesson_at, *(moment.at for moment in story.moments)))
         self._span = (min(start, now - _DAY), now)
         self.update()
 
@@ -60,8 +61,7 @@ class Recurrences(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         moment = self._at(event.position())
-        day = f"{datetime.fromtimestamp(moment.at):%d %b %Y}" if moment else ""
-        self.setToolTip(plain_tooltip(f"{day}\n{moment.title}" if moment else ""))
+        self.setToolTip(plain_tooltip(f"{day(moment.at)}\n{moment.title}" if moment else ""))
         self.setCursor(Qt.CursorShape.PointingHandCursor if moment else Qt.CursorShape.ArrowCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -74,7 +74,7 @@ class Recurrences(QWidget):
     def _dots(self) -> list[tuple[QPointF, Moment]]:
         """Those of one stretch are stacked, and the tallest stack sets the scale for all."""
         stacks = defaultdict(list)
-        for moment in self._story.moments:
+        for moment in (each for each in self._story.moments if each.at):
             stacks[round(self._x(moment.at) / _PITCH) * _PITCH].append(moment)
         step = min(_PITCH, _TALLEST / max(map(len, stacks.values()), default=1))
         stride = max(int(1 / step), 1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
@@ -18,7 +17,7 @@ from afterwit_desktop.graph.story.excerpts import excerpt
 from afterwit_desktop.graph.story.story import MISSING_LESSON, Badge, Link, Moment, Step, Story
 from afterwit_desktop.theme.colors import Tone
 from afterwit_desktop.widgets.labels import tone_of
-from afterwit_desktop.widgets.wording import plural
+from afterwit_desktop.widgets.wording import day, plural
 
 _MOST_ROWS = 4
 _PATH_COLUMNS = 4
@@ -111,7 +110,9 @@ class _Teller:
             story.title = self._problem.title if self._problem else graph.titles[self._anchor]
         returns = set(self._problem.returns if self._problem else ())
         story.moments = [
-            Moment(graph.created[row], graph.ids[row], graph.titles[row], graph.ids[row] in returns)
+            Moment(
+                graph.happened[row], graph.ids[row], graph.titles[row], graph.ids[row] in returns
+            )
             for row in self._failures
         ]
         story.count = int(graph.recurrence[self._failures].sum())
@@ -144,7 +145,7 @@ class _Teller:
             Step(
                 key,
                 "solution" if is_fix else "attempt",
-                f"{heading} · {_day(graph.created[graph.row_of[key]])}",
+                f"{heading} · {day(graph.created[graph.row_of[key]])}",
                 (solution.title if solution else "") or attempt.title,
                 _TRIED,
                 line,
@@ -195,7 +196,7 @@ class _Teller:
             account = excerpt(failure.description or told)
             notes.insert(0, ("", account))
             error = "" if account and account[:30] == excerpt(failure.error)[:30] else error
-        heading = f"Failure · {_day(graph.created[row])}"
+        heading = f"Failure · {day(graph.happened[row])}"
         self._add(
             Step(
                 key,
@@ -342,7 +343,3 @@ class _Teller:
 
 def _by(*names: str) -> tuple[Badge, ...]:
     return tuple((name, "neutral") for name in names if name)
-
-
-def _day(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment):%d %b %Y}".lstrip("0")
