@@ -15,7 +15,6 @@ from afterwit_desktop.graph.standing import gravity, protection
 from afterwit_desktop.theme.colors import Tone
 
 _CELL = 4
-_EXAMPLE = ", like “"
 _MOST_LIT = 24
 _MOST_PLAIN = 60
 _MOST_COVERING = 14
@@ -38,7 +37,6 @@ class Style(Enum):
     SELECTED = auto()
     PROBLEM = auto()
     RECORD = auto()
-    NOTE = auto()
 
 
 class Caption(NamedTuple):
@@ -49,7 +47,7 @@ class Caption(NamedTuple):
     figure: str = ""
     """After the text; a callout's rank."""
     note: str = ""
-    """A line under the text, in the colour of `tone`."""
+    """A callout's line under the text, in the colour of `tone`."""
     tone: Tone = "neutral"
 
 
@@ -251,10 +249,8 @@ class _Placer:
             if not (scene.populations[area] and scales[area]):
                 continue
             x, y = centres[area].tolist()
-            name, _, example = scene.graph.cluster_names[area].partition(_EXAMPLE)
-            example = f"like “{example}" if example and is_close and not camera.is_compact else ""
             width = 190 if is_close else 136 if camera.width > 850 else 112
-            caption = Caption(name, Style.AREA, width, note=example)
+            caption = Caption(scene.graph.cluster_names[area], Style.AREA, width)
             width, height = self._measure(caption)
             middles = [y, y + height / 2 + 2, y - height / 2 - 2]
             shore = camera.project(territories.shores[area])[0][:, 1]

@@ -27,7 +27,6 @@ _TYPE = {
     Style.SELECTED: (12, 600, 3),
     Style.PROBLEM: (11, 500, 2),
     Style.RECORD: (11, 400, 2),
-    Style.NOTE: (10, 400, 1),
 }
 
 
@@ -154,14 +153,7 @@ def _typeset(caption: Caption) -> tuple[tuple[str, ...], tuple[int, int]]:
         width = max(*widths, note.horizontalAdvance(caption.note)) + _RANK_WIDTH + 2 * _PAD_X + 6
         return tuple(lines), (width, height + note.height() + 12)
     widths[-1] += _figure_width(caption)
-    if caption.note:
-        note_width, note_height = measure(_note(caption))
-        widths, height = [*widths, note_width - 2 * _PAD_X], height + note_height - 2 * _PAD_Y
     return tuple(lines), (max(widths) + 2 * _PAD_X, height)
-
-
-def _note(caption: Caption) -> Caption:
-    return Caption(caption.note, Style.NOTE, caption.width)
 
 
 def _figure_width(caption: Caption) -> int:
@@ -194,10 +186,6 @@ def _tag(caption: Caption, tones: Tones, pixel_ratio: float) -> QPixmap:
             painter.setFont(_font(Style.RECORD))
             painter.setPen(QColor(tones.muted))
             painter.drawText(end + QPointF(5, 0), caption.figure)
-            if caption.note:
-                note_width, note_height = measure(_note(caption))
-                corner = QPointF((width - note_width) / 2, height - note_height)
-                _write(painter, _note(caption), corner, tones.muted)
     return tag
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from afterwit import BadInput, Memory
+from afterwit.insights.atlas.naming import Member, name_areas
 from afterwit.insights.graph import Category
 from afterwit.model.areas import AreaName
 from afterwit.model.changes import Create, removal
@@ -127,10 +128,30 @@ def test_reports_on_one_topic_lie_together_in_areas_named_for_it(memory, store, 
     assert apart.min() > 0.5 and np.ptp(graph.place, axis=0).min() > 0
     for area, name in enumerate(graph.cluster_names):
         titles = [graph.titles[row].lower() for row in np.flatnonzero(graph.cluster == area)]
-        phrase = name.lower().rpartition("like “")[2].strip("”…")
-        assert any(phrase in title for title in titles)
+        for phrase in name.lower().removeprefix("like “").strip("”…").split(" and "):
+            assert any(phrase in title for title in titles)
     if with_vectors:
         assert len(set(zip(graph.cluster, topics, strict=True))) == len(graph.cluster_names)
+
+
+@pytest.mark.parametrize(
+    ("titles", "name"),
+    [
+        ("Gap between tabs/Gap between rows/Gap between cells/Odd font", "Gap"),
+        ("Lost bookmark/Bookmarks vanish/Sort a bookmark/Odd font", "Bookmarks"),
+        ("No delegation token/Old delegation token/Renew delegation token", "Delegation token"),
+        (
+            "Stale cookies/Lost cookie/Big cookie/No proxies/Slow proxy/Odd proxy/Late proxy",
+            "Proxies and cookies",
+        ),
+        (
+            "Typing lags/Cannot type/Hard to type/Odd font/Slow menu/Big icon/No sound",
+            "Like “Typing lags”",
+        ),
+    ],
+)
+def test_an_area_is_named_by_nouns_and_whole_phrases_or_else_by_a_title(titles, name):
+    assert name_areas([[Member(title, "") for title in titles.split("/")]]) == [name]
 
 
 def test_places_hold_between_launches_and_as_records_arrive(memory, store, home):

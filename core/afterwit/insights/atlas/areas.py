@@ -6,6 +6,7 @@ again.
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -54,7 +55,8 @@ def divide(
             home, centres = len(centres), np.vstack([centres, middle])
         taken.setdefault(home, middle)
     likeness = (points @ centres.T).round(4)
-    likeness[fitted, new_topics] = -1
+    # An arrival moves no old record, but those that were named together stay together.
+    likeness[np.setdiff1d(fitted, list(chain(*named))).astype(np.intp), new_topics] = -1
     return np.unique(likeness.argmax(axis=1), return_inverse=True)[1], likeness.max(axis=1)
 
 

@@ -1,22 +1,30 @@
-"""Names an area by a phrase from its own records. A name is never stored, so a purge takes it."""
+"""Names an area by phrases from its own records. A name is never stored, so a purge takes it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
+from functools import partial
+from itertools import chain, dropwhile
 from typing import NamedTuple
 
 from afterwit.insights.atlas.meanings import topic_terms
+from afterwit.text.phrases import in_words
 
 type Key = tuple[str, ...]
 
 _CLAUSE = re.compile(r"[,:;()\[\]\"“”|]|[.!?](?=\s|$)|\s[-–—]+\s")
-_LONGEST_PHRASE = 4
+_BEFORE_VERB = re.compile(r"(?i)to|not|cannot|\w+n['’]t|should|can|will|must|please")
+_NO_TOPIC = re.compile(
+    r"(?i)between|during|against|across|around|behind|below|above|inside|outside|\w+['’]s|\w{4,}ly"
+)
+_PLURAL = re.compile(r"\w+[^siu]s")
+_LONGEST_PHRASE = 3
 _LONGEST_NAME = 48
-_MOST_READ = 80
-_LEAST_SHARE = 0.1
-_SPEAKS_FOR_ITSELF = 0.4
+_MOST_READ = 160
 _TYPICAL = 5
+# Shares of an area's titles.
+_LEAST_SHARE = 0.05
+_ENOUGH_SHARE = 0.3
 
 
 class Member(NamedTuple):
@@ -24,18 +32,46 @@ class Member(NamedTuple):
     component: str
 
 
+class _Use(NamedTuple):
+    written: str
+    before: str
+
+
+class _Phrase(NamedTuple):
+    key: Key
+    written: str
+    titles: frozenset[int]
+    is_noun: bool
+
+
+class _Spread:
+    """How phrases are shared among the areas."""
+
+    def __init__(self, areas: Sequence[Sequence[_Phrase]]) -> None:
+        self._count, self._titles, self._areas = len(areas), Counter[Key](), Counter[Key]()
+        for phrase in chain(*areas):
+            self._titles[phrase.key] += len(phrase.titles)
+            self._areas[phrase.key] += 1
+
+    def ownership(self, phrase: _Phrase) -> float:
+        return len(phrase.titles) / self._titles[phrase.key]
+
+    def is_telling(self, phrase: _Phrase) -> bool:
+        """The product's own name is in most areas, and tells none from the rest."""
+        is_everywhere = 2 * self._areas[phrase.key] > self._count
+        return self.ownership(phrase) > (0.45 if is_everywhere else 0.3)
+
+
 def name_areas(areas: Sequence[Sequence[Member]]) -> list[str]:
     """Each area's members come most typical first. Names differ, where that is possible."""
     samples = [area[:: len(area) // _MOST_READ + 1] for area in areas]
-    phrases = [
-        [_phrases(title) for title in dict.fromkeys(m.title for m in each)] for each in samples
-    ]
-    counts = [Counter(key for title in titles for key in title) for titles in phrases]
-    overall = sum(counts, Counter[Key]())
+    titles = [list(dict.fromkeys(member.title for member in each)) for each in samples]
+    phrases = [_phrases(each) for each in titles]
+    spread = _Spread(phrases)
     components = [_components(sample) for sample in samples]
     names: list[str] = []
-    for area, titles, count, component in zip(areas, phrases, counts, components, strict=True):
-        options = [*_shared_phrases(area, titles, count, overall), *_examples(area)]
+    for area, own, found, component in zip(areas, titles, phrases, components, strict=True):
+        options = [*_themes(found, len(own), spread), *_examples(area)]
         if component and components.count(component) == 1:
             options = [component]
         elif component:
@@ -58,61 +94,78 @@ def _components(members: Sequence[Member]) -> str:
         names.append(written[key])
         covered += count
         if covered >= 0.55 * len(members):
-            return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+            return in_words(names)
     return f"{', '.join(names)}…" if covered >= max(len(members) / 4, 4) and names[2:] else ""
 
 
-def _phrases(title: str) -> dict[Key, str]:
-    """Runs of words that start and end with one that tells a topic, and how they are written."""
-    found = {}
-    for clause in _CLAUSE.split(title[:200]):
-        words = [word.strip("'`*") for word in clause.split()]
-        terms = [topic_terms(word)[:1] if _is_wordy(word) else [] for word in words]
-        keys = [term[0] if term else word.lower() for term, word in zip(terms, words, strict=True)]
-        for start in (at for at, term in enumerate(terms) if term):
-            for end in range(start, min(start + _LONGEST_PHRASE, len(words))):
-                if terms[end]:
-                    found[tuple(keys[start : end + 1])] = " ".join(words[start : end + 1])
-    return found
+def _phrases(titles: Sequence[str]) -> list[_Phrase]:
+    """The runs of words in which each tells a topic."""
+    uses: dict[Key, dict[int, _Use]] = defaultdict(dict)
+    for number, title in enumerate(titles):
+        for clause in _CLAUSE.split(title[:200]):
+            words = [word.strip("'`*") for word in clause.split()]
+            terms = [topic_terms(word)[:1] if _is_topical(word) else [] for word in words] + [[]]
+            for start in range(len(words)):
+                for end in range(start + 1, start + _LONGEST_PHRASE + 1):
+                    if not terms[end - 1]:
+                        break
+                    key = tuple(term for (term,) in terms[start:end])
+                    before = words[start - 1] if start else ""
+                    uses[key][number] = _Use(" ".join(words[start:end]), before)
+    return [_phrase(key, found) for key, found in uses.items()]
 
 
-def _shared_phrases(
-    area: Sequence[Member],
-    titles: Sequence[dict[Key, str]],
-    count: Counter[Key],
-    overall: Counter[Key],
-) -> Iterator[str]:
-    """Those that many of the area's titles have and few others do, the most telling first.
+def _phrase(key: Key, uses: dict[int, _Use]) -> _Phrase:
+    """Grammar is guessed from its uses: a name keeps its capitals, and a noun has a plural."""
+    written = Counter(use.written for use in uses.values()).most_common(1)[0][0]
+    inner = [use.written for use in uses.values() if use.before]
+    is_name = not written[1:].islower() or not written.isalpha()
+    is_name |= 2 * sum(each[0].isupper() for each in inner) > max(len(inner), 1)
+    if len(key) > 1:
+        written = next((each for each in inner if each == written.lower()), written)
+    elif not is_name:
+        spellings = {use.written.lower() for use in uses.values()}
+        plurals = sorted(each for each in spellings if _PLURAL.fullmatch(each))
+        verbs = sum(bool(_BEFORE_VERB.fullmatch(use.before)) for use in uses.values())
+        verbs += sum(use.written.endswith("ed") for use in uses.values())
+        is_noun = bool(plurals) and 5 * verbs < len(uses)
+        return _Phrase(key, plurals[0] if is_noun else written.lower(), frozenset(uses), is_noun)
+    return _Phrase(key, written, frozenset(uses), is_noun=True)
 
-    An everyday word that most of them lack comes with a title as an example.
+
+def _themes(phrases: Sequence[_Phrase], count: int, spread: _Spread) -> Iterator[str]:
+    """Headings for an area of `count` titles, the most telling first.
+
+    An everyday word, or a phrase that few of them have, is joined by the one that adds most.
     """
 
-    def weight(key: Key) -> float:
-        return float(count[key] * (count[key] / overall[key]) * len(key))
+    def weight(phrase: _Phrase, told: frozenset[int] = frozenset()) -> float:
+        return len(phrase.titles - told) * spread.ownership(phrase)
 
-    def written(key: Key) -> str:
-        return Counter(title[key] for title in titles if key in title).most_common(1)[0][0]
+    least, enough = max(_LEAST_SHARE * count, 2 + (count > 8)), _ENOUGH_SHARE * count
+    own = [p for p in phrases if len(p.titles) >= least and spread.is_telling(p)]
+    own = [p for p in own if p.is_noun or len(p.titles) >= enough]
+    for first in sorted(own, key=weight, reverse=True)[:_TYPICAL]:
+        named, told = [_fuller(first, own)], first.titles
+        others = [p for p in own if p.is_noun and set(p.key).isdisjoint(named[0].key)]
+        is_everyday = named[0].written.isalpha() and named[0].written.islower()
+        if others and (is_everyday or len(told) < enough):
+            second = max(others, key=partial(weight, told=told))
+            named, told = [*named, _fuller(second, others)], told | second.titles
+        if 2 * len(told) >= (enough if named[-1].is_noun else count):
+            name = in_words([each.written for each in named])
+            yield name[0].upper() + name[1:] if re.match(r"[a-z]+\b", name) else name
 
-    own = [key for key in count if count[key] > max(0.3 * overall[key], 1 + (len(titles) > 8))]
-    own.sort(key=weight, reverse=True)
-    for key in own[: 4 * _TYPICAL]:
-        share = count[key] / len(titles)
-        if share < (_LEAST_SHARE if len(key) == 1 else 0.6 * _LEAST_SHARE):
-            continue
-        # A word says more with the neighbour that it often has: "delegation token".
-        fuller = (
-            each
-            for each in own
-            if len(each) > 1 and key[0] in each and count[each] >= max(count[key] / 3, 3)
-        )
-        is_plain = len(key) == 1 and written(key)[1:].islower()
-        phrase = written(next(fuller, key) if is_plain else key)
-        first = phrase.split()[0]
-        name = phrase[0].upper() + phrase[1:] if first.isalpha() and first.islower() else phrase
-        if is_plain and " " not in name and share < _SPEAKS_FOR_ITSELF:
-            having = [member for member in area[:_MOST_READ] if key in _phrases(member.title)]
-            name += "".join(f", l{example[1:]}" for example in _examples(having)[:1])
-        yield name
+
+def _fuller(phrase: _Phrase, among: Sequence[_Phrase]) -> _Phrase:
+    """A word says more with the neighbours that it often has: "delegation token"."""
+    longer = (p for p in among if set(phrase.key) < set(p.key))
+    often = (p for p in longer if 3 * len(p.titles) >= len(phrase.titles))
+    return max(often, key=lambda p: (len(p.titles), len(p.key)), default=phrase)
+
+
+def _is_topical(word: str) -> bool:
+    return _is_wordy(word) and (len(word) > 2 or word.isupper()) and not _NO_TOPIC.fullmatch(word)
 
 
 def _examples(members: Sequence[Member]) -> list[str]:
