@@ -14,12 +14,13 @@ from afterwit_desktop.problems.reading import Story
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.code import CodeView
 from afterwit_desktop.widgets.controls import Button
+from afterwit_desktop.widgets.excerpts import excerpt
 from afterwit_desktop.widgets.labels import Badge, Label
 from afterwit_desktop.widgets.layout import Flow, ScrollPage, boxed, column, refill, row
 from afterwit_desktop.widgets.markdown import MarkdownView
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import Card
-from afterwit_desktop.widgets.wording import day, one_line, plural
+from afterwit_desktop.widgets.wording import day, one_line, plural, shortened
 
 _ERROR_CHARACTERS = 4_000
 _REPORT_CHARACTERS = 600
@@ -80,7 +81,8 @@ class ProblemDetail(ScrollPage):
         record = lesson.stored.record
         title = Label(one_line(record.title), "strong", wrap=True)
         opener = Button("Open", partial(self._session.open_record, lesson.stored.id), kind="link")
-        rule = [Label(one_line(record.rule, 400), wrap=True, selectable=True)] * bool(record.rule)
+        opening = shortened(excerpt(record.rule), 400)
+        rule = [Label(opening, wrap=True, selectable=True)] * bool(opening)
         kind = "Its lesson" if record.state == "approved" else "Its lesson, not approved yet"
         caption = Label(kind, "caption")
         return Card(row(caption, opener, grow=caption), title, *rule)

@@ -23,8 +23,8 @@ _STATUS: dict[str, tuple[str, Tone]] = {
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_TREND_WIDTH, _COUNT_WIDTH, _MARGIN = 96, 52, 12
-_LEAST_WIDTH_WITH_TREND = 460
+_TREND_WIDTH, _COUNT_WIDTH, _MARGIN = 96, 46, 12
+_LEAST_WIDTH_WITH_TREND = 500
 
 
 def badges_of(problem: Problem) -> tuple[tuple[str, Tone], ...]:
@@ -59,12 +59,13 @@ class Headings(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         viewport = self._list.viewport().geometry()
-        words, trend, count = _columns(QRect(viewport.left(), 8, viewport.width(), 18))
+        words, trend, count, cost = _columns(QRect(viewport.left(), 8, viewport.width(), 18))
         with QPainter(self) as painter:
             painter.setFont(font(11, 500))
             painter.setPen(QColor(theme.colors.muted))
             painter.drawText(words.adjusted(10, 0, 0, 0), _LEFT, "Worst first, then the latest")
             painter.drawText(count, _RIGHT, "Times")
+            painter.drawText(cost, _RIGHT, "Cost")
             if self._list.trends and trend.width():
                 since = datetime.fromtimestamp(self._list.trends[0].since)
                 painter.drawText(trend, _LEFT, f"Since {since:%b %Y}")
@@ -103,7 +104,7 @@ class _Painter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colors, problem = theme.colors, self._list.problems[index.row()]
-        words, trend, count = _columns(option.rect)
+        words, trend, count, cost = _columns(option.rect)
         flags = QStyle.StateFlag
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -117,9 +118,12 @@ class _Painter(QStyledItemDelegate):
             _paint_trend(
                 painter, trend.adjusted(0, 16, 0, -16), problem, self._list.trends[index.row()]
             )
+        painter.setFont(font(13))
+        painter.setPen(QColor(colors.text if problem.count > 1 else colors.muted))
+        painter.drawText(count, _RIGHT, _figure(problem.count))
         painter.setFont(font(14, 600))
         painter.setPen(QColor(colors.text))
-        painter.drawText(count, _RIGHT, _figure(problem.count))
+        painter.drawText(cost, _RIGHT, _figure(problem.cost))
         painter.restore()
 
 
@@ -138,20 +142,18 @@ def _row(problem: Problem) -> Row:
         problem.title,
         capitalized(detail),
         badges=badges_of(problem),
-        meta=plural(problem.count, "time"),
+        meta=f"{plural(problem.count, 'time')}, cost {problem.cost:,g}",
         tooltip=problem.title,
     )
 
 
-def _columns(area: QRect) -> tuple[QRect, QRect, QRect]:
-    count = QRect(area.right() - _MARGIN - _COUNT_WIDTH, area.top(), _COUNT_WIDTH, area.height())
+def _columns(area: QRect) -> tuple[QRect, QRect, QRect, QRect]:
+    cost = QRect(area.right() - _MARGIN - _COUNT_WIDTH, area.top(), _COUNT_WIDTH, area.height())
+    count = cost.translated(-_COUNT_WIDTH, 0)
     width = _TREND_WIDTH if area.width() >= _LEAST_WIDTH_WITH_TREND else 0
     trend = QRect(count.left() - width, area.top(), width, area.height())
-    return (
-        QRect(area.left(), area.top(), trend.left() - area.left() - 6, area.height()),
-        trend,
-        count,
-    )
+    words = QRect(area.left(), area.top(), trend.left() - area.left() - 6, area.height())
+    return words, trend, count, cost
 
 
 def _paint_trend(painter: QPainter, area: QRect, problem: Problem, trend: Trend) -> None:
@@ -168,10 +170,10 @@ def _paint_trend(painter: QPainter, area: QRect, problem: Problem, trend: Trend)
         _fill(painter, line, colors.success, 1)
 
 
-def _figure(count: int) -> str:
-    if count < 100_000:
-        return f"{count:,}"
-    return f"{count // 1_000}k" if count < 1_000_000 else f"{count // 1_000_000:,}M"
+def _figure(value: float) -> str:
+    if value < 10_000:
+        return f"{value:g}" if value < 10 else f"{value:,.0f}"
+    return f"{value // 1_000:.0f}k" if value < 1_000_000 else f"{value // 1_000_000:,.0f}M"
 
 
 def _fill(painter: QPainter, area: QRectF, colour: str, radius: float) -> None:

@@ -129,7 +129,7 @@ class StoryPage(QWidget):
         self._foot.setVisible(bool(story.moments))
         if story.moments:
             self._struck.setText(_summary(story))
-            self._recurrences.setVisible(sum(moment.at > 0 for moment in story.moments) > 1)
+            self._recurrences.setVisible(sum(bool(moment.at) for moment in story.moments) > 1)
             self._recurrences.show_story(story)
 
     def _replace(self, widget: QWidget) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from afterwit.api.review import Item
 from afterwit.window import Preview
-from afterwit_desktop.graph.story.excerpts import excerpt
 from afterwit_desktop.graph.story.story import PROPOSED_RULE, Link, Step, Story
+from afterwit_desktop.widgets.excerpts import excerpt
 from afterwit_desktop.widgets.wording import one_line
 
 

@@ -13,9 +13,9 @@ from afterwit.window import EDGE_WORDS, by_importance
 from afterwit_desktop.graph.arrays import Rows
 from afterwit_desktop.graph.marks import Marks, kind_name
 from afterwit_desktop.graph.standing import protection, times
-from afterwit_desktop.graph.story.excerpts import excerpt
 from afterwit_desktop.graph.story.story import MISSING_LESSON, Badge, Link, Moment, Step, Story
 from afterwit_desktop.theme.colors import Tone
+from afterwit_desktop.widgets.excerpts import excerpt
 from afterwit_desktop.widgets.labels import tone_of
 from afterwit_desktop.widgets.wording import day, plural
 
@@ -110,10 +110,8 @@ class _Teller:
             story.title = self._problem.title if self._problem else graph.titles[self._anchor]
         returns = set(self._problem.returns if self._problem else ())
         story.moments = [
-            Moment(
-                graph.happened[row], graph.ids[row], graph.titles[row], graph.ids[row] in returns
-            )
-            for row in self._failures
+            Moment(graph.happened[at], graph.ids[at], graph.titles[at], graph.ids[at] in returns)
+            for at in self._failures
         ]
         story.count = int(graph.recurrence[self._failures].sum())
         story.failure = graph.ids[self._failures[-1]] if self._failures else ""
@@ -187,12 +185,10 @@ class _Teller:
         error = next(iter(by_importance(failure.error)), failure.error.strip().partition("\n")[0])
         notes = [("Impact", excerpt(failure.impact))]
         if column == _TASK and not (error and self._failures[1:]):
-            # An imported lesson keeps the document that tells of its one failure.
-            told = (
-                ""
-                if self._lesson is None or self._failures[1:]
-                else self._record(self._end).description
-            )
+            # An imported lesson keeps the document that tells of its one failure. An entry of a
+            # page may keep that page's introduction instead.
+            is_told = not (self._lesson is None or self._failures[1:] or failure.read_as == "entry")
+            told = self._record(self._end).description if is_told else ""
             account = excerpt(failure.description or told)
             notes.insert(0, ("", account))
             error = "" if account and account[:30] == excerpt(failure.error)[:30] else error

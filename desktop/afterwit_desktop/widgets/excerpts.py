@@ -13,7 +13,7 @@ def excerpt(text: str) -> str:
     tokens = MarkdownIt("commonmark").enable("table").parse(text[:_READ_CHARACTERS])
     paragraphs: list[str] = []
     for token, following in pairwise(tokens):
-        if token.type == "heading_open" and paragraphs:
+        if token.type == "heading_open" and paragraphs and not paragraphs[-1].endswith(":"):
             break
         if token.type == "paragraph_open":
             bullet = "• " if token.level else ""
