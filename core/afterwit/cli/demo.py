@@ -12,7 +12,7 @@ def demo(remove: bool, as_json: bool) -> None:
     """Load the starter lessons.
 
     They are about Python, SQLite, git, the shell and PostgreSQL, and each has a check to run.
-    Those whose mistake shows in code have guards, which an older store gains too.
+    Those whose mistake shows in code have guards, which are renewed unless you changed them.
 
     \b
     Example:

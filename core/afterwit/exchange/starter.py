@@ -10,16 +10,17 @@ from importlib.resources import files
 import msgspec
 from msgspec import Struct
 
-from afterwit.model.changes import Change, Create, Update, removal
+from afterwit.model.changes import Change, Create, Revision, Update, removal
 from afterwit.model.checks import Check
 from afterwit.model.cues import fitted_cues
-from afterwit.model.guards import Guard
+from afterwit.model.guards import Guard, joined_guards
 from afterwit.model.nodes import Agent, Attempt, Failure, Lesson, Outcome, Problem, Solution, Task
 from afterwit.model.records import Record, derived_id
 from afterwit.store.store import Store
 
 SOURCE = "Afterwit starter set"
 _FOLDER = "starter"
+_LOAD = "load starter lessons"
 
 
 class Story(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -88,10 +89,10 @@ def starter_recordings() -> dict[str, Recording]:
 
 
 def load_starter(store: Store) -> int:
-    """Returns how many lessons it added, or gave the cues or guards that they lacked."""
+    """Returns how many lessons it added, or gave newer cues or guards."""
     with store.transaction():
         changes = [_change(store, key, record) for key, record in _records().items()]
-        return _lessons_among(store.commit(changes, action="load starter lessons").changed)
+        return _lessons_among(store.commit(changes, action=_LOAD).changed)
 
 
 def _change(store: Store, key: str, record: Record) -> Change:
@@ -99,16 +100,33 @@ def _change(store: Store, key: str, record: Record) -> Change:
     known = store.get(key, Lesson) if isinstance(record, Lesson) else None
     if not (known and isinstance(record, Lesson)):
         return Create(key, record)
-    steps = [step.after for step in store.history(key)]
+    steps = store.history(key)
     lacking: dict[str, object] = {}
-    held = {cue for step in steps for cue in step.get("cues", ())}
+    held = {cue for step in steps for cue in step.after.get("cues", ())}
     if known.scope == "private" and held.isdisjoint(record.cues):
         lacking["cues"] = fitted_cues([*known.record.cues, *record.cues])
-    if record.guards and not any(step.get("guards") for step in steps):
-        lacking["guards"] = record.guards
+    if (guards := _renewed(known.record.guards, record.guards, steps)) != known.record.guards:
+        lacking["guards"] = guards
     if known.scope == "team" and store.standing("team").role is None:
         return Create(key, record)
     return Update(known, lacking, waits=known.scope == "team") if lacking else Create(key, record)
+
+
+def _renewed(
+    held: tuple[Guard, ...], newest: tuple[Guard, ...], steps: list[Revision]
+) -> tuple[Guard, ...]:
+    """The set's last guards give way to its newest, unless someone changed one. Added ones stay."""
+    loads = {step.event for step in steps if step.action == _LOAD}
+    given, added = list[Guard](), list[Guard]()
+    for step in (step for step in steps if step.after.get("guards")):
+        guards = msgspec.convert(step.after["guards"], list[Guard])
+        if loads.isdisjoint((step.event, *step.settles)):
+            added += [guard for guard in guards if guard not in given]
+        else:
+            given = [guard for guard in guards if guard in newest or guard not in added]
+    if given == list(newest) or any(guard not in held for guard in given) or (added and not given):
+        return held
+    return joined_guards([*newest, *(guard for guard in held if guard not in given)])
 
 
 def remove_starter(store: Store) -> int:

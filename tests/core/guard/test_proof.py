@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from afterwit import BadInput, Memory
+from afterwit.exchange.starter import starter_guards
 from afterwit.model.changes import Update
 from afterwit.model.guards import Guard
 from afterwit.model.nodes import Lesson
@@ -146,6 +147,37 @@ def test_the_starter_set_gives_an_older_store_its_guards_once(memory, store, mon
     assert memory.exchange.load_starter() == len(memory.guards.lessons()) > 6
     lesson = store.resolve("starter-not-in-with-null", Lesson)
     store.commit([Update(lesson, {"guards": ()})], action="edit")
+    assert memory.exchange.load_starter() == 0
+
+
+def test_the_starter_set_renews_the_guards_that_nobody_changed(
+    memory, store, monkeypatch, no_timeout
+):
+    newest = starter_guards()
+    plain, added, changed = list(newest)[:3]
+
+    def guards(key):
+        return store.resolve(f"starter-{key}", Lesson).record.guards
+
+    def load(language):
+        with monkeypatch.context() as older:
+            each = (Guard(language=language, regex="a", bad=("a",), good=("b",)),)
+            older.setattr(
+                "afterwit.exchange.starter.starter_guards", lambda: dict.fromkeys(newest, each)
+            )
+            memory.exchange.load_starter()
+
+    load("python")
+    memory.review.set_state([f"starter-{plain}"], "approved")
+    memory.review.edit(f"starter-{added}", {"guards": [*guards(added), no_timeout]})
+    off = msgspec.structs.replace(guards(changed)[0], off=True)
+    memory.review.edit(f"starter-{changed}", {"guards": [off]})
+    load("ruby")
+    assert memory.exchange.load_starter() == len(newest) - 1
+    assert guards(plain) == newest[plain]
+    assert store.resolve(f"starter-{plain}", Lesson).record.state == "approved"
+    assert guards(added) == (*newest[added], no_timeout)
+    assert guards(changed) == (off,)
     assert memory.exchange.load_starter() == 0
 
 
