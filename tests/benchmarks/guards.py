@@ -43,7 +43,10 @@ def findings(folders):
                 code = file.text.split("\n")[line - 1].strip()[:130]
                 print(f"{owners[matcher]}\t{folder / file.path}:{line}\t{code}")
         print(f"# {folder}: {lines:,} lines of code, {dict(hits)}", flush=True)
-    print("# unused or late:", [(key, m.fault, m.missed) for m, key in owners.items() if m.missed])
+    print(
+        "# unused or late:",
+        [(key, m.fault, m.missed) for m, key in owners.items() if m.fault or m.missed],
+    )
 
 
 def _guard(number):

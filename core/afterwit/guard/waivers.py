@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-_COMMENT = re.compile(r"(?:^|[\s;,)\]}])(?:#|//|--\s|/\*|<!--|\{#|;\s|%\s|::|(?i:rem)\s)")
+_COMMENT = re.compile(
+    r"(?:^|[\s;,)\]}])(?:#|//|--(?:\s|(?=afterwit))|/\*|<!--|\{#|;\s|%\s|::|(?i:rem)\s)"
+)
 _FORMULA = re.compile(r"(?i)\b(?:afterwit|guards?|lesson|waive[dr]?|ignore|allow|noqa|reason)\b")
 # A shorter source id, such as 12, is in many comments that mean something else.
 _TELLING_ID = 8

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 # Each with its suffixes. ast-grep has a parser for the first group.
 _PARSED = {
-    "bash": "sh bash zsh ksh bats command bashrc zshrc profile bash_profile envrc",
+    "bash": "sh bash zsh ksh bats command bashrc zshrc profile bash_profile envrc cron",
     "c": "c h",
     "cpp": "cpp cc cxx hpp hh hxx cu",
     "csharp": "cs",
@@ -56,6 +56,7 @@ _BY_NAME = {
     **dict.fromkeys(("dockerfile", "containerfile", "earthfile"), "dockerfile"),
     **dict.fromkeys(("rakefile", "gemfile", "fastfile", "vagrantfile"), "ruby"),
     "jenkinsfile": "groovy",
+    "crontab": "bash",
 }
 _ALIASES = {
     **_BY_SUFFIX,

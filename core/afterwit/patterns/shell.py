@@ -201,4 +201,4 @@ def _program_run_by(backwards: str) -> str | None:
 def _content(code: str, literal: Literal) -> str:
     """What the program fills in is no variable of the shell's."""
     text = re.sub(r"[$#](?=\{)", "", code[literal.inner_start : literal.inner_end])
-    return re.sub(r"\\([\"'])", r"\1", text).replace("\\n", "; ")
+    return re.sub(r"\\([\"']|\\\n)", r"\1", text).replace("\\n", "; ")

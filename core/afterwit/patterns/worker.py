@@ -43,7 +43,7 @@ class Source:
         if language == "bash":
             pieces = self._scripts
         if is_parsed:
-            parser = self.language if self.language == "tsx" else language
+            parser = "tsx" if (language, self.language) == ("typescript", "tsx") else language
             return [(piece, SgRoot(piece.text, parser).root()) for piece in pieces]
         if language == "bash":
             return [(Piece(line, commands_only(text)), None) for line, text in pieces]

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from afterwit import BadInput
+from afterwit.guard.waivers import is_waived
 from afterwit.model.guards import Guard
 
 BAD, GOOD = "requests.get(url)\n", "requests.get(url, timeout=5)\n"
@@ -181,3 +182,10 @@ def test_a_place_counts_once_and_its_code_is_not_kept(memory, repo, lesson, home
     assert not any(b"telltale" in path.read_bytes() for path in home.rglob("*") if path.is_file())
     memory._store.purge([lesson])
     assert not memory._store.journal.catches()
+
+
+def test_a_sql_comment_waives_without_a_space_but_an_option_does_not():
+    assert is_waived(
+        ["DROP TABLE a; --afterwit: no-drops it is empty"], 1, 1, "lesson_1", "no-drops"
+    )
+    assert not is_waived(["psql --no-drops now"], 1, 1, "lesson_1", "no-drops")

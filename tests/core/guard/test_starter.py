@@ -15,7 +15,9 @@ CASES = re.findall(r"(?ms)^=== (\S+) (\S+)\n(.*?)(?=^=== |\Z)", _TEXT)
 
 def lessons_that_fire(path, text):
     owners = {Matcher(guard): key for key, guards in GUARDS.items() for guard in guards}
-    return {owners[matcher] for matcher in match_file(list(owners), path, text)}
+    found = match_file(list(owners), path, text)
+    assert not any(matcher.fault for matcher in owners)
+    return {owners[matcher] for matcher in found}
 
 
 def test_each_starter_guard_is_proved_as_it_is_stored():

@@ -9,7 +9,7 @@ force-push-drops-commits:
         (?: (?:(?:-[cC]|--git-dir|--work-tree) [\s\\]+ | -) (?:[^\s"']|"[^"]*"|'[^']*')+ [\s\\]+ )*
         "?push"? [\s\\]+
         (?: (?:[^\s"']|"[^"]*"|'[^']*')+ [\s\\]+ )*?
-        (?: ["']? (?:--force|-[uvqd]*f[uvqd]*) ["']? (?:[\s\\]|$) | ["']? \+ [\w$\{@] )
+        (?: ["']? (?:--force|-[uvqd]*f[uvqd]*) ["']? (?:[\s\\]|$) | ["']? \+ [\w$\{@.] )
       not:
         has: {field: name, regex: '^(echo|printf|print|grep|log\w*|info|warn\w*|error|die|Write-\w+)$'}
     bad:
@@ -32,3 +32,15 @@ shallow-clone-has-no-tags:
     unless: 'fetch-depth: *["'']?0|--unshallow|fetch\b.*(?:--tags|refs/tags)|fetch-tags: *true'
     bad: ["git clone --depth 1 \"$url\" .\nversion=$(git describe --tags)"]
     good: ["git clone --depth 1 \"$url\" .\ngit fetch --unshallow --tags\nversion=$(git describe --tags)"]
+  - language: yaml
+    # Each job of a workflow has its own clone, so the cure in one does not help the next.
+    regex: |-
+      (?x)
+      \bsteps: (?= (?:(?!\bsteps:)[\s\S])*? actions/checkout )
+      (?: (?! \bsteps: | fetch-depth:[ ]*["']?[0$] | fetch-tags | \bgit[ ](?:fetch|pull|clone)\b ) [\s\S] )*?
+      (?: run: | [;&|(`\n] ) [ \t]*+ (?P<here> git[ ]describe\b(?!.*--exact-match) | python3?[ ]-m[ ]setuptools_scm\b )
+    only_if: 'fetch-depth'
+    bad:
+      - "steps:\n  - {uses: actions/checkout@v4, with: {fetch-depth: 0}}\n---\nsteps:\n  - uses: actions/checkout@v4\n  - run: git describe"
+    good:
+      - "steps:\n  - {uses: actions/checkout@v4, with: {fetch-depth: 0}}\n  - run: git describe"

@@ -7,13 +7,14 @@ unique-index-blocks-writes:
       (?:(?:"[^"\n]+"|[^\s;`\[]+) \s+)? on \s+ (?!only\b) (?:[\w${}]+\.|"[^"\n]+"\.)? "? (?P<table>(?<=")[^"\n]+|[\w$%?\#{}]+) "?
       \s* (?:using \s+ \w+ \s*)? \(
     # Nobody writes to a table that the same file creates, and other databases lock differently.
-    unless: &new_table '(?i)\bcreate\s[\w\s]{0,30}?(?:table|view)\s+(?:if\s+not\s+exists\s+)?(?:\S+\.)?\W{0,2}\g<table>(?!\w)|sqlite|mysql|innodb'
+    unless: &new_table '(?i)\bcreate\s[\w\s]{0,30}?(?:table|view)\s+(?:if\s+not\s+exists\s+)?(?:(?:\S+\.)?\W{0,2}|(\w+)\b(?s:.*)\balter\s+table\s+\1\s+rename\s+to\s+)\g<table>(?!\w)|sqlite|mysql|innodb'
     bad:
       - CREATE UNIQUE INDEX customers_email ON customers (email);
       - "create unique index if not exists\n  customers_email\n  on public.customers using btree (lower(email));"
     good:
       - CREATE UNIQUE INDEX CONCURRENTLY customers_email ON customers (email);
       - "CREATE TABLE tags (name text);\nCREATE UNIQUE INDEX tags_name ON tags (name);"
+      - "CREATE TABLE t2 (name text);\nALTER TABLE t2 RENAME TO tags;\nCREATE UNIQUE INDEX ON tags (name);"
       - "-- CREATE UNIQUE INDEX customers_email ON customers (email);"
   - language: sql
     paths: *postgresql
@@ -58,10 +59,16 @@ not-in-with-null:
     regex: |-
       (?xi)
       (?: \b not \s+ (?:[\w."]+ \s+)? in | \b not \s* \( \s* [\w."]+ \s+ in | (?:<>|!=) \s* all ) \s* (?:\(\s*)++
-      (?: select \s+ (?:distinct \s+)?+ (?!coalesce\b|ifnull\b) (?:\w+\()*+ (?:"?\w+"?\.)?+ "? (?P<column>\w*+)
-          # A column named id is a key, and so never NULL unless an outer join makes it so.
-          (?: (?<!\bid) | (?=[^;()]{0,300}? \b(?:left|right|full)\b) )
+      (?: select \s++ (?:distinct \s++ (?:on \s* \([^()]*\) \s*+)?+)?+ (?!coalesce\b|ifnull\b)
+          # The row to keep of each group is picked by a key, and user_id is that of users.
+          (?! (?:min|max)\( | (?P<row>\w+)_id \s+ from \s+ (?P=row)s? \s* (?:\)|where\b) )
+          (?:\w+\(\s*)*+
+          (?P<whole> (?:"?\w+"?\.)?+ "? (?P<column>\w*+) "?+ )
+          # A key is never NULL, unless an outer join makes it so.
+          (?: (?<!\bid) (?<!\bid") (?<!\browid) (?<!\bctid) (?<!\boid) | (?=[^;()]{0,300}? \b(?:left|right|full)\b) )
           (?! (?:[^();]{0,80}\)(?=\s*from\b))? (?:[^();]|\((?:[^()]|\([^()]*\))*+\)){0,2000}? \b(?P=column)"? \s+ (?:is \s+ not \s+ null|notnull) \b )
+          # Nor is a column that the subquery's first condition compares.
+          (?! [^();]{0,500}? \b where \s+ (?P=whole) \s* (?:[=<>]|like\b) (?![^();]*\bor\b) )
           [^;]{0,500}? \b from \b
         | with \s+ (?:recursive \s+)? \w+ \s+ as \s* \( \s* select \b )
     bad:
@@ -72,6 +79,10 @@ not-in-with-null:
       - SELECT * FROM customers WHERE id NOT IN (SELECT customer_id FROM orders WHERE customer_id IS NOT NULL);
       - SELECT * FROM users WHERE email NOT IN (SELECT lower(email) FROM bans WHERE email IS NOT NULL);
       - DELETE FROM orders WHERE customer_id NOT IN (SELECT id FROM customers);
+      - DELETE FROM users WHERE seq NOT IN (SELECT min(seq) FROM users GROUP BY email);
+      - "DELETE FROM orders WHERE customer_id NOT IN (\n  SELECT\n    id\n  FROM customers);"
+      - DELETE FROM orders WHERE customer_id NOT IN (SELECT customer_id FROM customers);
+      - SELECT * FROM tags WHERE name NOT IN (SELECT DISTINCT ON (p.tag) p.tag FROM posts p WHERE p.tag > 'a');
       - SELECT * FROM orders WHERE state NOT IN ('paid', 'sent'); -- and not in (select state from closed)
   - language: sql
     regex: '\b(?:NOT\s+IN|(?i:where|and|or)\s+[\w."]+\s+not\s+in)\s*\((?:\s*(?:\d+|''[^''\n]*'')\s*,)*\s*(?i:null)\s*[,)]'

@@ -191,36 +191,97 @@ closures-in-a-loop:
 
 naive-and-aware-datetimes:
   - language: python
-    # A time that is only printed, or at once given a zone, meets no other.
-    regex: '\b(?:datetime|dt)\.(?:utcnow|now)\(\s*\)(?!\s*\.(?:astimezone|strftime|timestamp|timetuple|isoformat|date|time|year|month|day|hour|minute|weekday|replace)\b|:%)'
-    only_if: 'utcnow|tzinfo|timezone|\bUTC\b|fromisoformat|[eE]xpir|deadline|_at\b'
-    bad: ["is_over = expires < datetime.now()", "created = datetime.datetime.utcnow()"]
+    # Times without a zone do no harm among themselves, so the other side has to show one.
+    only_if: '\b(?:datetime|dt)\.(?:utcnow|now)\(\s*\)'
+    unless: '\.tzinfo\b|tzinfo=None|make_naive|\b\g<NOW>\.(?:astimezone|replace)\('
+    rule:
+      matches: meets-now
+      has: {matches: zoned}
+    utils:
+      <<: &now
+        meets-now:
+          any: [{kind: comparison_operator}, {pattern: $_ - $_}]
+          has:
+            any:
+              - matches: now
+              - kind: identifier
+                pattern: $NOW
+                inside:
+                  stopBy: end
+                  follows:
+                    stopBy: end
+                    has: {kind: assignment, all: [{has: {field: left, pattern: $NOW}}, {has: {field: right, matches: now}}]}
+        now:
+          regex: '(?s-u)^\(?(\w+\.)?(datetime|dt)\.(utcnow|now)\(\s*\)(\s*[-+]\s*[\w.]*delta\((?u:.)*)?$'
+      zoned:
+        any:
+          - matches: made-with-a-zone
+          - kind: identifier
+            pattern: $OTHER
+            inside:
+              stopBy: end
+              follows:
+                stopBy: end
+                has: {kind: assignment, all: [{has: {field: left, pattern: $OTHER}}, {has: {field: right, matches: made-with-a-zone}}]}
+      made-with-a-zone:
+        any: [{kind: call}, {kind: binary_operator}]
+        regex: '(?-u)\btz(info)?=|timezone\.(utc|now)|\.now\(\w|\bUTC\b|pytz|ZoneInfo|astimezone|localize\(|isoparse|parsedate_to_datetime|\+00:00|%z'
+    bad:
+      - "sent = datetime.fromtimestamp(stamp, timezone.utc)\nlag = datetime.utcnow() - sent"
+      - "now = datetime.now()\nis_over = isoparse(token['expires']) < now"
     good:
-      - "is_over = expires < datetime.now(timezone.utc)"
-      - "expires = datetime.now().astimezone()"
+      - "sent = datetime.fromtimestamp(stamp, timezone.utc)\nlag = datetime.now(timezone.utc) - sent"
+      - "sent = datetime.fromtimestamp(stamp)\nlag = datetime.now() - sent"
   - language: python
-    # In any file, where it is ordered against a record's field.
-    regex: '\bdatetime\.now\(\) *[<>]=? *(?!self\b)\w+[.\[]|\b(?!self\b)\w+(?:\.\w+|\[[^\]\n]+\]) *[<>]=? *(?:\w+\.)?datetime\.now\(\)(?!\.)'
-    only_if: 'datetime\.now'
-    bad: ["is_late = datetime.now() > invoice.due"]
-    good: ["is_late = datetime.now(UTC) > invoice.due"]
+    # A stored time, where the file takes it from a library or a service that gives it a zone.
+    only_if: '(?s)\A(?=.*?(?:datetime|dt)\.(?:utcnow|now)\(\s*\)).*?(?:^(?:from|import) (?:\w+, )*(?:django|boto3|github|kubernetes|google|azure|discord|requests|httpx)\b|timezone=True)'
+    # Where it keeps a time without a zone, it may be reading its own.
+    unless: '\.tzinfo\b|tzinfo=None|make_naive|\b\g<NOW>\.(?:astimezone|replace|isoformat)\(|now\(\)\)?\.isoformat|(?:\.\w+ = |\] = |\w=|["'']: )\(?(?:(?:\w+\.)?datetime\.(?:utc)?now\b|\g<NOW>\b)'
+    rule:
+      matches: meets-now
+      has:
+        any:
+          - matches: stored
+          - kind: identifier
+            pattern: $OTHER
+            inside:
+              stopBy: end
+              follows:
+                stopBy: end
+                has: {kind: assignment, all: [{has: {field: left, pattern: $OTHER}}, {has: {field: right, matches: stored}}]}
+    utils:
+      <<: *now
+      stored:
+        any:
+          # A model's column, as in User.created, makes SQL, and a constant is a length of time.
+          - any: [{kind: attribute}, {kind: subscript}]
+            not: {regex: '(?-u)^[A-Z]|\.[A-Z_]+$'}
+          - {kind: call, regex: '(?-u)^[\w.]*(fromisoformat|parse|parse_datetime)\('}
+    bad: ["import boto3\nis_old = item['LastModified'] < datetime.now() - timedelta(days=30)"]
+    good: ["import boto3\nis_old = item['LastModified'] < datetime.now(UTC) - timedelta(days=30)"]
 
 csv-byte-order-mark:
   - language: python
     regex: |-
       (?x)
-      (?: \bDictReader\( \s* | (?P<variable>\b\w+) [ ]*=[ ]* | \bwith \s+ ) [\w.]*? (?P<here>open) \(
+      (?: \bDictReader\( \s* | (?P<variable>\b\w+) [ ]*=[ ]* | \bwith \s+ ) (?P<owner>[\w.]*?) \.? (?P<here>open) \( (?=\s*(?P<path>[^\s,()]*))
       (?! (?:[^()]|\([^()]*\))*? (?: ["'][wax][+tb]*["'] | (?i:sig|utf.?16|latin|cp\d|8859)[\w-]*["'] | encoding=\w ) )
       (?:[^()]|\([^()]*\))*+ \)
       (?: (?:\s+ as \s+ (?P<handle>\w+))? .* (?:\n.*){0,4}?
-          \b (?: DictReader | csv\.reader (?=.*\n.*\bnext\() ) \( \s* (?:(?P=variable)|(?P=handle)) \b
+          \b (?: DictReader | csv\.reader (?=.*\n.*=[ ]*next\() ) \( \s* (?:(?P=variable)|(?P=handle)) \b
         | (?(variable)(?!)) (?=\s*[,)]) )
+      # Excel marks its CSV files, and writes no tab-separated UTF-8.
+      (?! [^()]* delimiter=["']\\t )
     only_if: 'DictReader|csv\.reader'
+    # A file that the program or its test wrote has no mark.
+    paths: &no_tests ["!test_*", "!*_test.py", "!tests/", "!test/"]
+    unless: '(?:\bopen\(\s*\g<path>,|\b\g<owner>\.open\()\s*(?:mode=)?["''][wax]'
     bad:
       - "with open(path, encoding='utf-8', newline='') as file:\n    rows = list(csv.DictReader(file))"
       - "rows = csv.DictReader(open('export.csv'))"
     good:
       - "with open(path, encoding='utf-8-sig', newline='') as file:\n    rows = list(csv.DictReader(file))"
+      - "rows = csv.DictReader(open(log))\nwriter = csv.writer(open(log, 'a'))"
   - language: python
     # An upload or a download, which is decoded and never opened.
     regex: |-
@@ -230,6 +291,7 @@ csv-byte-order-mark:
       (?:encoding=)? (?:["'](?i:utf-?8)["'])? [,)]
       (?(variable) .* (?:\n.*){0,4}? \bDictReader\( .*? \b(?P=variable)\b )
     only_if: 'DictReader'
+    paths: *no_tests
     unless: '(?i)utf.8.sig|\\ufeff|BOM_UTF8'
     bad: ["text = upload.read().decode('utf-8')\nrows = csv.DictReader(io.StringIO(text))"]
     good: ["text = upload.read().decode('utf-8-sig')\nrows = csv.DictReader(io.StringIO(text))"]
@@ -255,11 +317,15 @@ money-in-floats:
   - language: python
     regex: |-
       (?xi)
-      (?<![a-z]) (?:prices?|cents|dollars|salary|subtotal|refund|amount_due|usd) (?![a-z]) [\w"'\]]* [ ]* [+]?= [ ]* (?:(?:int|round)\()? float\( (?!["']-?(?:inf|nan))
-      | \bfloat\( [^()\n]*? (?: (?<![a-z]) (?:prices?|cents|dollars|salary|subtotal|refund|usd) (?![a-z]) | ["']amount["'] | \bamount\w* \) [ ]*\*[ ]* 100\b )
-    only_if: 'float\('
+      # A float that is only shown, stored or divided loses no cent. One that is added or multiplied can.
+      (?<![a-z]) cents (?![a-z]) [\w"'\]]* [ ]* [+]?= [ ]* (?:(?:int|round)\()? float\( (?!["']-?(?:inf|nan))
+      | (?P<added> (?:\+=|-=|\bsum\() [ ]* )? \bfloat\( [^()\n]*?
+        (?<![a-z]) (?:prices?|cents|dollars|salary|subtotal|refund|usd|amount(?=["']|\w*\)[ ]*\*[ ]*100\b)) (?![a-z])
+        (?(added) | (?:[^()\n]|\([^()\n]*\))* \)+ [ ]* \* (?!\*) )
+      | (?:price|amount|dollars|usd) [\w"'\]]* [ ]*\*[ ]* 100 \) \.astype\( ["']? (?:np\.)? int
+    only_if: 'float\(|astype\('
     bad: ["cents = int(float(text) * 100)", "total += float(row['unit_price'])"]
-    good: ["cents = int(Decimal(text) * 100)", "ratio = float(text)"]
+    good: ["cents = int(Decimal(text) * 100)", "ratio = float(text)", "point = {'price': float(row.price)}"]
   - language: python
     # A product with 100 that is cut off, where a name says that it is money.
     regex: &cut_off |-

@@ -12,7 +12,7 @@ redirect-truncates-input:
         | (?!-|/dev/) (?P<file> (?<=["'])[^"'\n$]*\.\w+ | (?=[^\s;&|<>"'()]*[./A-Z{]) (?!\$) [^\s;&|<>"'()]++ ) )
       (?(quote)(?P=quote)) (?P<after>[^\s;&|<>"'()]*+) (?=[\s>|;)]) (?: [ ]*;[ ]*\} | [ ]*\)(?=[ ]*>) )?
       (?: "(?:[^"\\\n]|\\.)*+" | '[^']*+' | \\[\s\S] | \|(?!\|)\s*+ | \d>&\d | 2>>?[ ]?[\w/.]+ | [^\n;&|>"'()\\] )*?
-      (?: (?<!2) &?>\|? | \|\s*(?:sudo[ ]+)?tee[ ] ) (?:[ \t]|\\\n)* ["']? (?:\./)?
+      (?: (?<![2-]) &?>\|? | \|\s*(?:sudo[ ]+)?tee[ ] ) (?:[ \t]|\\\n)* ["']? (?:\./)?
       (?: \$\{? (?P=variable) \}?+ "? (?P=inside) | (?P=file) ) ["']? (?P=after) "? (?=[\s;&|)`]|\Z)
     bad:
       - sort list.txt >list.txt
@@ -25,6 +25,7 @@ redirect-truncates-input:
       - echo "$name" > "$name"
       - grep -v old $list > ${list}.new
       - sed -e '/ -> / d' links.txt
+      - "help='\nSee the API page -> API\n'"
       - grep error app.log >> errors.log
       - ssh web cat /etc/hosts > /etc/hosts
   - language: bash
@@ -58,10 +59,11 @@ unquoted-variable-splits:
     # Only one file's name, given to a command that takes files: lists and options must split.
     rule:
       all:
-        - any: [{kind: simple_expansion}, {kind: expansion}]
+        - any: [{kind: simple_expansion}, {kind: expansion}, {kind: command_substitution}]
         - has: {pattern: $NAME}
         - any:
             - regex: '(?-u)^\$\{?(?:[1-9@]|(?i:f|src|source|dest|dst|target|(?:\w*_)?(?:file|filename|path|dir|folder)))\}?$'
+            - regex: '^(\$\(|`)(dirname|pwd|realpath|readlink)[ )`]'
             # Whatever its name, it holds a file's if a loop takes it from a glob.
             - inside: {stopBy: end, kind: for_statement, regex: '^for \S+ in [^;\n]*\*', has: {field: variable, pattern: $NAME}}
       any:
@@ -75,8 +77,8 @@ unquoted-variable-splits:
         regex: '^(?:sudo )?(?:cp|mv|rm|cd|mkdir|rsync)\s'
     # zsh does not split, and a value that the script spells out shows whether it has a space.
     paths: ["!*.zsh*"]
-    unless: '\A#(?:!.*zsh|compdef)|^[ \t]*(?:\w+ )?\g<NAME>(?:=["'']?[\w./-]+["'']?| in [\w./ -]+(?:; *do)?)$'
-    bad: ["cp $file archive", "rm -rf $BUILD_DIR/cache", "exec tool $@", "[ -f $file ]", "for song in *.mp3; do mv $song old; done"]
+    unless: '\A#(?:!.*zsh|compdef)|^[ \t]*(?:ENV|ARG) \g<NAME>[ =]\S+$|^[ \t]*(?:\w+ )?\g<NAME>(?:=["'']?[\w./-]+["'']?| in [\w./ -]+(?:; *do)?)$'
+    bad: ["cp $file archive", "rm -rf $BUILD_DIR/cache", "exec tool $@", "cd $(dirname $0)", "[ -f $file ]", "for song in *.mp3; do mv $song old; done"]
     good: ['cp "$file" archive', 'rm $RM_FLAGS "$BUILD_DIR"/cache', "file=notes.txt\nrm $file", "[[ -f $file ]]"]
 
 crlf-in-shell-script:

@@ -11,6 +11,18 @@ sqlite-foreign-keys-off:
     unless: '(?i)foreign_keys'
     bad: ["new sqlite3.Database(path).run('CREATE TABLE comments (post REFERENCES posts (id))')"]
     good: ["new sqlite3.Database(path).run('PRAGMA foreign_keys = ON; CREATE TABLE comments (post REFERENCES posts (id))')"]
+  - language: go
+    regex: '\bsqlx?\.(?:Open|Connect)\("sqlite3?"'
+    only_if: *has_a_key
+    unless: '(?i)foreign_keys|_fk='
+    bad: ['sql.Open("sqlite3", "app.db"); db.Exec("CREATE TABLE comments (post REFERENCES posts (id))")']
+    good: ['sql.Open("sqlite3", "app.db?_fk=1"); db.Exec("CREATE TABLE comments (post REFERENCES posts (id))")']
+  - language: python
+    regex: '\bcreate_(?:async_)?engine\(\s*f?["'']sqlite'
+    only_if: '\bForeignKey\(.*\bondelete='
+    unless: '(?i)pragma\s+foreign_keys'
+    bad: ["create_engine('sqlite:///app.db')\npost = Column(ForeignKey('posts.id', ondelete='CASCADE'))"]
+    good: ["create_engine('postgresql:///app')\npost = Column(ForeignKey('posts.id', ondelete='CASCADE'))"]
   - language: sql
     # Inside a transaction the pragma does nothing.
     regex: '(?i)\bbegin(?:\s+(?:deferred|immediate|exclusive|transaction))*\s*;[\s;]*(?P<here>pragma)\s+foreign_keys\s*=\s*(?:on|1|true)\b'
@@ -26,12 +38,24 @@ sqlite-locked-despite-timeout:
 
 sqlite-wal-file-copy:
   - language: python
-    regex: '(?i)\bshutil\.copy(?:2|file)?\(\s*[^,\n]*(?:\.db|\.sqlite3?|\b(?:db|database)_(?:path|file)|\bdatabase)\b[^,\n]*,[^\n]*(?:backup|\.bak)'
+    regex: &copies_it |-
+      (?xi)
+      # It is a backup by the name of its function, or by that of the copy.
+      (?P<function> \b(?:def|function) [ ] \w*back_?up .* (?:\n (?!.*\b(?:def|function)[ ]) .*){0,10}? \n .*? )?
+      (?P<here> \b (?:shutil\.copy(?:2|file)? | copyFile(?:Sync)?) \( ) \s*
+      [^,\n]* (?:\.db | \.sqlite3? | \b(?:db|database)_?(?:path|file) | \bdatabase) \b [^,\n]* ,
+      (?(function) | .* (?:backup|\.bak) )
     unless: 'wal_checkpoint'
-    bad: ["shutil.copy('app.db', 'backup.db')"]
+    bad: ["shutil.copy('app.db', 'backup.db')", "def backup(target):\n    shutil.copy(db_path, target)"]
     good: ["live.backup(sqlite3.connect('backup.db'))"]
+  - language: javascript
+    regex: *copies_it
+    unless: 'wal_checkpoint'
+    bad: &copy ["fs.copyFileSync(dbPath, `${dbPath}.bak`)"]
+    good: &backup ["await db.backup(`${dbPath}.bak`)"]
+  - {language: typescript, regex: *copies_it, unless: 'wal_checkpoint', bad: *copy, good: *backup}
   - language: bash
-    regex: '(?i)(?:^|[;&|])[ \t]*(?:sudo )?(?:cp|rsync|scp)(?: -\S+)* \S*(?:\.db|\.sqlite3?|\$\{?(?:db|database)(?:_path|_file)?\}?)"? [^\n]*(?:backup|\.bak)'
+    regex: '(?i)(?:^(?:(?:[\d*/,-]+[ \t]+){5}(?:root )?)?|[;&|])[ \t]*(?:sudo )?(?:cp|rsync|scp)(?: -\S+)* \S*(?:\.db|\.sqlite3?|\$\{?(?:db|database)(?:_path|_file)?\}?)"? [^\n]*(?:backup|\.bak)'
     unless: 'wal_checkpoint|\bstop\b'
     bad: ["cp /srv/app.db /backups/"]
     good: ["sqlite3 /srv/app.db \"VACUUM INTO '/backups/app.db'\""]
@@ -42,9 +66,9 @@ fts5-user-text-is-syntax:
     bad: ["db.execute(f\"SELECT text FROM notes WHERE notes MATCH '{typed}'\")"]
     good: ["db.execute('SELECT text FROM notes WHERE notes MATCH ?', [quoted_words(typed)])"]
   - language: sql
-    # A bound value, in a file that shows no sign of quoting it. A vector is matched the same way.
+    # A bound value, in a file that neither quotes it nor spells it out. A vector is matched the same way.
     regex: '(?i)\b(?:where|and)\s+[\w."]+\s+(?P<here>match)\s+(?:\?|[:$@]\w+)'
     paths: ["!*.sql"]
-    unless: '""''|''"''|\\"|''"\{|`"\$|(?i:(?:quot|escap|saniti[sz]|_query|phrase)\w*\(|vec0|sqlite.vec|embedding)'
+    unless: '""''|''"''|\\"|''"[{%]|`"\$|(?i:(?:quot|escap|saniti[sz]|_query|phrase)\w*\(|match \?["''],\s*[(\[]["'']\w+["''],?[)\]]|vec0|sqlite.vec|embedding)'
     bad: ["SELECT text FROM notes WHERE notes MATCH ?"]
     good: ["SELECT text FROM notes WHERE notes MATCH '\"' || replace(?, '\"', '\"\"') || '\"'"]
