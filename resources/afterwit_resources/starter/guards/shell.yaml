@@ -75,11 +75,11 @@ unquoted-variable-splits:
       takes-files:
         kind: command
         regex: '^(?:sudo )?(?:cp|mv|rm|cd|mkdir|rsync)\s'
-    # zsh does not split, and a value that the script spells out shows whether it has a space.
+    # zsh does not split, and a name that the script spells out, or that mktemp makes, has no space.
     paths: ["!*.zsh*"]
-    unless: '\A#(?:!.*zsh|compdef)|^[ \t]*(?:ENV|ARG) \g<NAME>[ =]\S+$|^[ \t]*(?:\w+ )?\g<NAME>(?:=["'']?[\w./-]+["'']?| in [\w./ -]+(?:; *do)?)$'
+    unless: '\A#(?:!.*zsh|compdef)|^[ \t]*(?:ENV|ARG) \g<NAME>[ =]\S+$|^[ \t]*(?:\w+ )?\g<NAME>(?:=["'']?[\w./-]+["'']?|="?(?:\$\(|`)mktemp(?: [\w./ "-]+)?[)`]"?| in [\w./ -]+(?:; *do)?)$'
     bad: ["cp $file archive", "rm -rf $BUILD_DIR/cache", "exec tool $@", "cd $(dirname $0)", "[ -f $file ]", "for song in *.mp3; do mv $song old; done"]
-    good: ['cp "$file" archive', 'rm $RM_FLAGS "$BUILD_DIR"/cache', "file=notes.txt\nrm $file", "[[ -f $file ]]"]
+    good: ['cp "$file" archive', 'rm $RM_FLAGS "$BUILD_DIR"/cache', "file=notes.txt\nrm $file", "dir=$(mktemp -d)\ncd $dir", "[[ -f $file ]]"]
 
 crlf-in-shell-script:
   - regex: '\A#![^\n]*\b(?:ba|da|z|k)?sh\b[^\n]*\r$'
