@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
+from afterwit.text.markup import without_code
 
 
 def mentioned(text: str, names: Mapping[str, str]) -> list[str]:
@@ -17,5 +17,5 @@ def mentioned(text: str, names: Mapping[str, str]) -> list[str]:
     longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
     # Neither an address (ada@example.org) nor a package (@ada/tools) is a mention.
     pattern = rf"(?<![\w@./-])@({longest_first})(?!\w|[./-]\w)"
-    found = re.findall(pattern, _CODE.sub(" ", text).casefold())
+    found = re.findall(pattern, without_code(text).casefold())
     return list(dict.fromkeys(key for name in found for key in known[name]))

@@ -10,6 +10,7 @@ from afterwit.review.proposals.alignment import Alignment
 from afterwit.review.proposals.drafting import draft_parent
 from tests.support.curating import LESSONS, add, add_all, ids_of, lesson, only, recalled, travel
 from tests.support.mcp_client import mcp_session
+from tests.support.sample_files import bring_in, write_lessons
 
 RULE = {
     "title": "Every remote call needs a deadline",
@@ -82,6 +83,40 @@ def test_two_write_ups_of_one_failure_are_duplicates(memory, tmp_path):
 
     assert titles == {ROOTLESS[0][0], retold[0]}
     assert memory.review.items("generalization") == []
+
+
+def test_two_faults_in_one_part_are_proposed_only_if_their_causes_agree(memory, tmp_path):
+    def told(name, symptom, cause):
+        title = f"The nightly invoice export {symptom}"
+        rule = f"Check the nightly invoice export against the ledger whenever it {symptom}."
+        return {"id": name, "title": title, "rule": rule, "cause": cause}
+
+    paging = "Pages were fetched by offset while new rows kept arriving, so the offsets shifted."
+    lessons = [
+        told("repeats", "repeats invoices", paging),
+        told("rounds", "loses cents on invoices", "Amounts went through binary floating point."),
+        {
+            "id": "mails",
+            "title": "The reminder mailer leaves customers out",
+            "rule": "Walk the customers by their last seen key.",
+            "cause": "It fetched pages by offset while rows were deleted, so the offsets shifted.",
+        },
+    ]
+    bring_in(memory, write_lessons(tmp_path / "lessons.jsonl", *lessons))
+
+    proposed = only(memory, "generalization").lessons
+
+    assert {one.record.source_id for one in proposed} == {"repeats", "mails"}
+
+
+def test_lessons_that_state_no_cause_are_asked_about_last(memory, tmp_path):
+    imported_page(memory, tmp_path, "faq.md", ROOTLESS)
+    add_all(memory, "http", "grpc", "stacking", "yaml")
+
+    first, last = memory.review.items("generalization")
+
+    assert all(one.record.cause for one in first.lessons)
+    assert "not all of them state a cause" in last.why
 
 
 def test_proposals_need_no_model(no_model, memory):

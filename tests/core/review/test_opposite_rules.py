@@ -50,3 +50,13 @@ def test_opposite_rules_are_a_conflict_that_needs_a_choice(memory, tmp_path):
         memory.review.decide(item.id, "approve")
     memory.review.decide(item.id, "approve", members=["b"])
     assert [lesson.state for lesson in lessons_in(memory)] == ["superseded", "proposed"]
+
+
+def test_opposite_rules_conflict_whatever_their_causes(memory, tmp_path):
+    first = {"id": "a", "title": "Orders were lost", "rule": FOR}
+    second = {"id": "b", "title": "Cards were charged twice", "rule": AGAINST}
+    first["cause"] = "The gateway drops a few connections each hour, and nothing tried again."
+    second["cause"] = "A slow answer looked like an error although the money had been taken."
+    bring_in(memory, write_lessons(tmp_path / "opposites.jsonl", first, second))
+
+    assert {one.record.source_id for one in only(memory, "conflict").lessons} == {"a", "b"}

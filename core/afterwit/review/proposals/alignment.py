@@ -15,7 +15,7 @@ from afterwit.search.kmeans import Vectors, unit
 _EMBEDDED_WORDS = 2_000
 _UNRELATED_BELOW = 0.15
 # Imagined further lessons, so that a small store does not take every shared word for common.
-_SMOOTHING = 20
+SMOOTHING = 20
 _RANDOM_DIMENSIONS = 384
 _FULL = 255
 
@@ -32,7 +32,7 @@ class Alignment:
         embedded = embed(words) if embed and words else {}
         stems.sort(key=lambda stem: stem not in embedded)
         number = {stem: index for index, stem in enumerate(stems)}
-        rarity = np.log((len(lessons) + _SMOOTHING) / np.array([*map(frequency.get, stems), 1.0]))
+        rarity = np.log((len(lessons) + SMOOTHING) / np.array([*map(frequency.get, stems), 1.0]))
 
         self._padding = len(stems)
         self._terms = np.full((len(lessons), MAX_TERMS), self._padding, np.intp)

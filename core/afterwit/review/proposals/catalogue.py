@@ -24,7 +24,7 @@ from afterwit.store.home import write_private
 from afterwit.store.store import Store
 
 # Raise it when the comparison changes. A file of any other format is made again.
-_FORMAT = 3
+_FORMAT = 4
 
 # In a larger store, a few new lessons are compared with their nearest others only.
 _COMPARE_ALL_UP_TO = 1_000

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from afterwit.model.nodes import Lesson
 from afterwit.model.progress import Progress
 from afterwit.review.proposals.alignment import Alignment
+from afterwit.review.proposals.causes import cause_overlap
 from afterwit.review.proposals.links import Link, Relation
 from afterwit.review.proposals.meaning import Meaning
 from afterwit.review.proposals.neighbours import Indexes, near_pairs
 from afterwit.review.proposals.wording import is_about_trouble, page_of, squeezed, states_a_cause
 from afterwit.search.kmeans import Vectors, unit
+from afterwit.text.polarity import are_opposite
 
 type Flags = NDArray[np.bool_]
 
@@ -31,6 +33,10 @@ _USUAL_OF = 8
 _LEAST_USUAL = 0.21
 _USUAL_WEIGHT = 0.5
 _LEAST_STRENGTH = 0.38
+# Two faults in one part share a subject too. What tells a shared cause is how it is explained.
+_USUAL_CAUSE_OVERLAP = 0.26
+# Above this usual score, components are parts of one product, and no different technologies.
+_CROWDED = 0.3
 # Across technologies no subject explains a likeness, so less of it will do.
 _LEAST_STRENGTH_ACROSS = 0.18
 _RULE_WEIGHT_ACROSS = 0.25
@@ -43,10 +49,13 @@ _SAME_CAUSE_IN_WORDS = 0.4
 _SAME_LESSON = 0.88
 _SAME_LESSON_IN_WORDS = 0.8
 _SAME_LESSON_IF_SO_WORDED = 0.75
-# When two people write up one thing: the cosines of their whole texts and of their titles.
+# When two people write up one thing: the cosine of their whole texts, and the pair's strength.
 _SAME_SUBJECT = 0.65
-_SAME_TITLE = 0.55
-_STRENGTH_OF_A_RETELLING = 0.52
+_RETOLD = 0.52
+_RETOLD_WITHOUT_A_CAUSE = 0.45
+# Lessons and rules that are less alike than this are about different things, whatever they negate.
+_OPPOSABLE = 0.26
+_OPPOSABLE_RULES = 0.7
 
 _BLOCK = 4_096
 
@@ -67,24 +76,8 @@ def compare(
     pairs = _by_meaning(records, alignment, meaning) if meaning else _by_words(records, alignment)
     progress("Comparing lessons", 2, 3)
 
+    relations, strengths = _relations(records, pairs)
     first, second = pairs.first, pairs.second
-    usual = _usual_scores(pairs, len(ids))
-    across = _both(map(states_a_cause, records), first, second) & ~pairs.same_technology
-    strengths = pairs.scores - _USUAL_WEIGHT * (usual[first] + usual[second]) / 2
-    strengths += across * _RULE_WEIGHT_ACROSS * pairs.rules
-    close = strengths >= np.where(across, _LEAST_STRENGTH_ACROSS, _LEAST_STRENGTH)
-    close &= _both(map(is_about_trouble, records), first, second)
-    retold = pairs.same_title | (strengths >= _STRENGTH_OF_A_RETELLING)
-    retold &= pairs.same_subject & ~_same(map(page_of, records), first, second)
-    duplicate = pairs.duplicate | (retold & close & (strengths >= _LEAST_STRENGTH))
-    related = close & ~pairs.look_alike & ~duplicate
-    linked = np.zeros(len(ids), np.bool_)
-    linked[first[related]] = linked[second[related]] = True
-    relations: dict[Relation, Flags] = {
-        "duplicate": duplicate,
-        "shared_rule": related,
-        "look_alike": pairs.look_alike & linked[first] & linked[second],
-    }
     links = []
     asked = np.array([not only or key in only for key in ids])
     for relation, holds in relations.items():
@@ -106,9 +99,46 @@ class _Pairs:
     same_technology: Flags
     duplicate: Flags
     same_subject: Flags
-    same_title: Flags
     look_alike: Flags
     """They have a technology or an error in common, but not a cause."""
+
+
+def _relations(lessons: list[Lesson], pairs: _Pairs) -> tuple[dict[Relation, Flags], Vectors]:
+    """The pairs for which each relation holds, and every pair's strength."""
+    first, second = pairs.first, pairs.second
+    usual = _usual_scores(pairs, len(lessons))
+    usual = (usual[first] + usual[second]) / 2
+    troubled = _both(map(is_about_trouble, lessons), first, second)
+    explained = _both((lesson.cause for lesson in lessons), first, second)
+    plain = _both(map(states_a_cause, lessons), first, second) & (usual < _CROWDED)
+    across = plain & ~pairs.same_technology
+    strengths = pairs.scores - _USUAL_WEIGHT * usual + across * _RULE_WEIGHT_ACROSS * pairs.rules
+
+    retold = np.where(
+        explained, pairs.same_subject & (strengths >= _RETOLD), strengths >= _RETOLD_WITHOUT_A_CAUSE
+    )
+    duplicate = pairs.duplicate | (retold & troubled & ~_same(map(page_of, lessons), first, second))
+    opposite = duplicate | (strengths >= _OPPOSABLE) | (pairs.rules >= _OPPOSABLE_RULES)
+    opposite[opposite] = [
+        are_opposite(lessons[one].rule, lessons[other].rule)
+        for one, other in zip(first[opposite], second[opposite], strict=True)
+    ]
+
+    stories = explained & ~plain & ~duplicate & (strengths >= _LEAST_STRENGTH_ACROSS)
+    overlap = np.array(cause_overlap(lessons, first[stories], second[stories]))
+    strengths[stories] += overlap - _USUAL_CAUSE_OVERLAP
+    close = strengths >= np.where(across, _LEAST_STRENGTH_ACROSS, _LEAST_STRENGTH)
+    related = close & troubled & ~pairs.look_alike & ~duplicate
+    # Without their causes it is only a guess that they share one, so they are asked about last.
+    strengths[related & ~explained] = _LEAST_STRENGTH
+    linked = np.zeros(len(lessons), np.bool_)
+    linked[first[related]] = linked[second[related]] = True
+    return {
+        "duplicate": duplicate,
+        "opposite": opposite,
+        "shared_rule": related,
+        "look_alike": pairs.look_alike & linked[first] & linked[second],
+    }, strengths
 
 
 def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -> _Pairs:
@@ -122,7 +152,7 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
 
     first, second = near_pairs(unit(2 * gists + summaries), _CANDIDATES)
     words = alignment.scores(first, second)
-    gist, summary, technology, rule, cause, error, title, whole = (
+    gist, summary, technology, rule, cause, error, whole = (
         _cosines(vectors, first, second)
         for vectors in (
             gists,
@@ -131,7 +161,6 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
             meaning.rules,
             meaning.causes,
             meaning.errors,
-            meaning.titles,
             meaning.wholes,
         )
     )
@@ -149,7 +178,6 @@ def _by_meaning(lessons: list[Lesson], alignment: Alignment, meaning: Meaning) -
         rules=rule,
         same_technology=same_technology,
         same_subject=whole >= _SAME_SUBJECT,
-        same_title=title >= _SAME_TITLE,
         duplicate=compatible & (same_text | _equal(lessons, "rule", first, second)),
         look_alike=(same_technology | (error >= _SAME_ERROR)) & causes_differ,
     )
@@ -161,7 +189,6 @@ def _by_words(lessons: list[Lesson], alignment: Alignment) -> _Pairs:
     same_technology = _equal(lessons, "component", first, second)
     compatible = same_technology | ~_both((one.component for one in lessons), first, second)
     same_text = (words >= _SAME_LESSON_IN_WORDS) | _equal(lessons, "rule", first, second)
-    same_title = _equal(lessons, "title", first, second)
     alike = same_technology | _equal(lessons, "error", first, second)
     return _Pairs(
         first,
@@ -169,8 +196,7 @@ def _by_words(lessons: list[Lesson], alignment: Alignment) -> _Pairs:
         scores=words * np.float32(_WORDS_ONLY_GAIN),
         rules=words,
         same_technology=same_technology,
-        same_subject=same_title,
-        same_title=same_title,
+        same_subject=_equal(lessons, "title", first, second),
         duplicate=compatible & same_text,
         look_alike=alike & (words < _SAME_CAUSE_IN_WORDS),
     )

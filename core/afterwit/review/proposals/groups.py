@@ -11,11 +11,8 @@ from afterwit.review.lineage import count_live, is_live
 from afterwit.review.proposals.grouping import Grouping
 from afterwit.review.proposals.links import Link
 from afterwit.store.store import Store
-from afterwit.text.polarity import are_opposite
 
 _LESSONS_A_PROPOSAL = 3
-# Rules that are less alike than this are about different things, whatever they negate.
-_CLOSE = 0.26
 
 
 class _Compared(NamedTuple):
@@ -23,7 +20,6 @@ class _Compared(NamedTuple):
 
     scope: Scope
     project: str
-    rule: str
 
 
 class Groups:
@@ -65,7 +61,7 @@ class Groups:
                 and is_live(one)
                 and not is_bare_fix(one.record)
             ):
-                now = _Compared(one.scope, one.record.project, one.record.rule)
+                now = _Compared(one.scope, one.record.project)
             if self._live.get(key) != now:
                 changed |= self._at[key]
             self._live[key] = now
@@ -99,8 +95,7 @@ class Groups:
             shared, alike = links.get("shared_rule"), links.get("duplicate")
             # Keeping one of two projects' rules would take it away from the other.
             can_meet = len({one.project, other.project} - {""}) < 2
-            is_close = alike is not None or any(link.score >= _CLOSE for link in links.values())
-            if is_opposed := can_meet and is_close and are_opposite(one.rule, other.rule):
+            if is_opposed := can_meet and "opposite" in links:
                 self.opposed[first].add(second)
             if alike:
                 self._alike.add((first, second))

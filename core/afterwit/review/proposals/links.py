@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-type Relation = Literal["shared_rule", "duplicate", "look_alike"]
+type Relation = Literal["shared_rule", "duplicate", "opposite", "look_alike"]
 
 
 class Link(Struct, frozen=True, array_like=True):

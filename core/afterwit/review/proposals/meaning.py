@@ -17,7 +17,7 @@ from afterwit.search.service import Search
 type Embed = Callable[[Mapping[str, str]], Mapping[str, Vectors]]
 """From terms with their words to vectors. It may leave out rare terms."""
 
-_VIEWS = ("rule", "cause", "error", "title", "whole")
+_VIEWS = ("rule", "cause", "error", "whole")
 # The whole lesson also tells how its failure looks, which look-alikes share.
 _WHOLE_IN_GIST = 0.6
 _BATCH = 1_000
@@ -31,7 +31,6 @@ class Meaning:
     rules: Vectors
     causes: Vectors
     errors: Vectors
-    titles: Vectors
     wholes: Vectors
     embed_names: Embed
     embed_words: Embed
@@ -47,13 +46,12 @@ def meaning_of(
         if (found := lesson_views(search, batch, _VIEWS)) is None:
             return None
         batches.append(found)
-    rules, causes, errors, titles, wholes = map(np.concatenate, zip(*batches, strict=True))
+    rules, causes, errors, wholes = map(np.concatenate, zip(*batches, strict=True))
     return Meaning(
         gists=unit(rules + causes + _WHOLE_IN_GIST * wholes),
         rules=rules,
         causes=causes,
         errors=errors,
-        titles=titles,
         wholes=wholes,
         embed_names=partial(embed_words, search, folder / "names.msgpack", is_part=is_part),
         embed_words=partial(

@@ -1,10 +1,10 @@
 """The words of a lesson, with the names of its tools taken out."""
 
 import re
-from functools import lru_cache
 
 from afterwit.model.nodes import Lesson
 from afterwit.text.line_kinds import Kind, kind_of
+from afterwit.text.words import terms_of_word
 
 MAX_FIELD_CHARACTERS = 600
 MAX_TERMS = 96
@@ -18,15 +18,6 @@ _FIELD_WEIGHTS = (
     ("verification", 1.0),
     ("error", 0.5),
 )
-_GRAMMAR = frozenset(
-    re.findall(
-        r"\w+",
-        "the and are was were for with that its from not this when which than then but has had"
-        " have only every each use one",
-    )
-)
-_SUFFIXES = ("ing", "ed", "es", "s", "ly", "e")
-_STEM_LETTERS = 6
 _WORD = re.compile(r"[A-Z]{3,}(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 
 
@@ -38,13 +29,12 @@ def compared_text(lesson: Lesson) -> str:
 
 def terms_of(lesson: Lesson) -> dict[str, tuple[str, float]]:
     """Maps each stem to a word that has it, and to its weight. The order is stable."""
-    tools = {stem_of(word) for word in _WORD.findall(lesson.component)}
+    tools = dict(_stems(lesson.component))
     terms: dict[str, tuple[str, float]] = {}
     for name, weight in _FIELD_WEIGHTS:
-        for word in _WORD.findall(getattr(lesson, name)[:MAX_FIELD_CHARACTERS]):
-            stem = stem_of(word)
-            if stem and stem not in terms and stem not in tools and len(terms) < MAX_TERMS:
-                terms[stem] = (word.lower(), weight)
+        for stem, word in _stems(getattr(lesson, name)[:MAX_FIELD_CHARACTERS]):
+            if stem not in terms and stem not in tools and len(terms) < MAX_TERMS:
+                terms[stem] = (word, weight)
     return terms
 
 
@@ -73,13 +63,7 @@ def squeezed(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-@lru_cache(maxsize=50_000)
-def stem_of(word: str) -> str:
-    """Coarser than the terms of `text.words`, with which fewer families are found."""
-    word = word.lower()
-    if len(word) < 3 or word in _GRAMMAR:
-        return ""
-    for suffix in _SUFFIXES:
-        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
-            return word.removesuffix(suffix)[:_STEM_LETTERS]
-    return word[:_STEM_LETTERS]
+def _stems(text: str) -> list[tuple[str, str]]:
+    """Each with its word. An identifier counts by its parts alone."""
+    words = (word.lower() for word in _WORD.findall(text) if len(word) > 2)
+    return [(stem, word) for word in words for stem in terms_of_word(word)]

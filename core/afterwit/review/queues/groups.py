@@ -121,6 +121,8 @@ def _why_together(members: tuple[Stored[Lesson], ...]) -> str:
     by_term = {terms_of_word(word): word for word in reversed(spellings)}
     themes = [word for word in spellings if word in by_term.values()][:_THEMES]
     sentences = ["Their causes and rules read alike."]
+    if not all(member.record.cause for member in members):
+        sentences = ["Their rules read alike, but not all of them state a cause."]
     if themes:
         sentences.append(f"They speak of {listed([f'“{theme}”' for theme in themes])}.")
     if len(technologies) > 1:
