@@ -23,9 +23,10 @@ from afterwit.insights.problems.vectors import failure_views
 from afterwit.model.changes import Create
 from afterwit.model.nodes import Failure
 from afterwit.model.records import derived_id
-from afterwit.search.models.encoder import DIMENSIONS, unit
+from afterwit.search.models.encoder import DIMENSIONS
 from afterwit.search.passages import passages_of
 from afterwit.search.vector_index import Views, digest_of
+from afterwit.search.vectors import unit
 from tests.benchmarks.search import sets, stores
 
 

@@ -9,7 +9,7 @@ from itertools import cycle
 import numpy as np
 
 from afterwit.search.meaning import embed_now
-from afterwit.search.models.encoder import unit
+from afterwit.search.vectors import unit
 
 REALLY_EMBEDDED = 100
 NOISE = 0.015

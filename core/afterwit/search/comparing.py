@@ -15,8 +15,8 @@ from afterwit.search.service import Search
 from afterwit.text.words import terms
 
 if TYPE_CHECKING:
-    from afterwit.search.models.encoder import Vectors
     from afterwit.search.vector_index import VectorIndex
+    from afterwit.search.vectors import Vectors
 
 _IN_ANY_STATE = Condition("1", (), is_narrow=False)
 _READ_CHARACTERS = 2_000

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterwit.search.calibration import Signals
-from afterwit.search.models.encoder import STYLES, Encoder, Vectors, unit
+from afterwit.search.models.encoder import STYLES, Encoder
 from afterwit.search.passages import LESSON_VIEWS
 from afterwit.search.signals import mean_of_best
 from afterwit.search.vector_index import Views
+from afterwit.search.vectors import Vectors, unit
 
 # Lessons this alike say one thing twice, and are no evidence against each other.
 _SAME_THING = 0.75

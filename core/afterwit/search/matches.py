@@ -22,7 +22,7 @@ from afterwit.search.reading import Document
 from afterwit.search.word_index import KINDS
 
 if TYPE_CHECKING:
-    from afterwit.search.models.encoder import Vectors
+    from afterwit.search.vectors import Vectors
 
 # Log odds. However little else fits, an identical error is likely, and no more than that.
 _KNOWN_AT_LEAST = 1.2

@@ -21,8 +21,9 @@ from afterwit.search.word_search import Rarity
 from afterwit.store.store import Store
 
 if TYPE_CHECKING:
-    from afterwit.search.models.encoder import Encoder, Vectors
+    from afterwit.search.models.encoder import Encoder
     from afterwit.search.vector_index import Views
+    from afterwit.search.vectors import Vectors
 
 NEAR = 8
 """A lesson is judged beside so many by words and as many by meaning, whatever the limit."""

@@ -32,7 +32,7 @@ from afterwit.store.store import Store
 from afterwit.text.errors import by_importance
 
 if TYPE_CHECKING:
-    from afterwit.search.models.encoder import Vectors
+    from afterwit.search.vectors import Vectors
 
 __all__ = [
     "IndexStatus",

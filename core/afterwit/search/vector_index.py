@@ -15,9 +15,10 @@ import numpy as np
 import sqlite_vec
 
 from afterwit.model.records import kind_of
-from afterwit.search.models.encoder import DIMENSIONS, MOST_TOKENS, Encoder, Vectors
+from afterwit.search.models.encoder import DIMENSIONS, MOST_TOKENS, Encoder
 from afterwit.search.passages import LESSON_VIEWS, Passages, passages_of
 from afterwit.search.requests import Kind
+from afterwit.search.vectors import Vectors
 from afterwit.store.database import Database
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store

@@ -1,7 +1,7 @@
 import numpy as np
 
 from afterwit.review.proposals.neighbours import near_pairs
-from afterwit.search.kmeans import unit
+from afterwit.search.vectors import unit
 
 
 def test_close_pairs_are_found_among_too_many_to_compare_all():

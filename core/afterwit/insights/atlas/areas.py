@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from afterwit.insights.graph import Floats, Rows
-from afterwit.search.kmeans import Vectors, settled, unit
+from afterwit.search.vectors import Vectors, k_means, unit
 
 _MOST_AREAS = 20
 _MOST_FITTED = 3_000
@@ -83,9 +83,9 @@ def _new_topics(points: Vectors, old: Vectors, centres: Vectors, least: float) -
 def _centres(points: Vectors) -> Vectors:
     """The first points are the seeds."""
     wanted = min(math.ceil(0.8 * math.sqrt(len(points))), _MOST_AREAS)
-    group = _nearest(points, settled(points, points[: wanted * _SEEDS_AN_AREA], rounds=6))
+    group = _nearest(points, k_means(points, points[: wanted * _SEEDS_AN_AREA], rounds=6))
     sums = np.array([points[group == number].sum(axis=0) for number in np.unique(group)])
-    return settled(points, unit(_merged(sums, wanted)), rounds=6)
+    return k_means(points, unit(_merged(sums, wanted)), rounds=6)
 
 
 def _nearest(points: Vectors, centres: Vectors) -> Rows:

@@ -15,8 +15,8 @@ from afterwit.model.areas import AreaName
 from afterwit.model.changes import Change, Create, removal
 from afterwit.model.errors import BadInput, Refused
 from afterwit.model.records import Scope, Stored, new_id
-from afterwit.search.kmeans import Vectors
 from afterwit.search.service import Search
+from afterwit.search.vectors import Vectors
 from afterwit.store.store import Store
 
 AGENTS = "People and agents"

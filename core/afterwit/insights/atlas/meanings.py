@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from afterwit.insights.graph import Mask
-from afterwit.search.kmeans import Vectors, unit
+from afterwit.search.vectors import Vectors, unit
 from afterwit.text.topics import names_a_topic
 from afterwit.text.words import terms_of_word
 

@@ -10,7 +10,7 @@ import numpy as np
 from afterwit.insights.atlas.placing import draw_anew, with_newcomers
 from afterwit.insights.graph import Floats, Mask, Rows
 from afterwit.model.errors import Failed
-from afterwit.search.kmeans import Vectors
+from afterwit.search.vectors import Vectors
 from afterwit.store.home import write_private
 
 _FORMAT = 2

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from afterwit.insights.atlas.tsne import Ground, settled
 from afterwit.insights.graph import Floats, Rows
-from afterwit.search.kmeans import Vectors
+from afterwit.search.vectors import Vectors
 
 _NEIGHBOURS = 10
 _MOST_FITTED = 3_000

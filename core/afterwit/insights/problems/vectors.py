@@ -5,9 +5,9 @@ from functools import partial
 from itertools import batched
 
 from afterwit.search.meaning import FEW, embed_now
-from afterwit.search.models.encoder import Vectors
 from afterwit.search.service import Search
 from afterwit.search.vector_index import VectorIndex
+from afterwit.search.vectors import Vectors
 
 _BATCH = 2000
 

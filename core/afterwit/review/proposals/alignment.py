@@ -9,7 +9,7 @@ from afterwit.model.nodes import Lesson
 from afterwit.review.proposals.meaning import Embed
 from afterwit.review.proposals.neighbours import Indexes
 from afterwit.review.proposals.wording import MAX_TERMS, terms_of
-from afterwit.search.kmeans import Vectors, unit
+from afterwit.search.vectors import Vectors, unit
 
 # Rarer words match only themselves, which bounds the cost of embedding and the table's size.
 _EMBEDDED_WORDS = 2_000

@@ -17,7 +17,7 @@ from afterwit.review.proposals.links import Link, Relation
 from afterwit.review.proposals.meaning import Meaning
 from afterwit.review.proposals.neighbours import Indexes, near_pairs
 from afterwit.review.proposals.wording import is_about_trouble, page_of, squeezed, states_a_cause
-from afterwit.search.kmeans import Vectors, unit
+from afterwit.search.vectors import Vectors, unit
 from afterwit.text.polarity import are_opposite
 
 type Flags = NDArray[np.bool_]

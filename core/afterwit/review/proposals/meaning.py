@@ -11,8 +11,8 @@ import numpy as np
 from afterwit.model.progress import Progress
 from afterwit.review.proposals.word_vectors import embed_words
 from afterwit.search.comparing import lesson_views
-from afterwit.search.kmeans import Vectors, unit
 from afterwit.search.service import Search
+from afterwit.search.vectors import Vectors, unit
 
 type Embed = Callable[[Mapping[str, str]], Mapping[str, Vectors]]
 """From terms with their words to vectors. It may leave out rare terms."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from afterwit.search.kmeans import Vectors, settled
+from afterwit.search.vectors import Vectors, k_means
 
 type Indexes = NDArray[np.intp]
 
@@ -33,7 +33,7 @@ def near_pairs(vectors: Vectors, each: int) -> tuple[Indexes, Indexes]:
 
 def _cells(vectors: Vectors) -> list[Indexes]:
     """Overlapping k-means cells. One that grows too large is cut, to keep the cost linear."""
-    centres = settled(vectors, vectors[::_VECTORS_A_CENTRE], rounds=3)
+    centres = k_means(vectors, vectors[::_VECTORS_A_CENTRE], rounds=3)
     chosen = np.argsort(vectors @ centres.T, axis=1)[:, -_CELLS_A_VECTOR:]
     cells = (np.flatnonzero((chosen == c).any(axis=1)) for c in range(len(centres)))
     return [

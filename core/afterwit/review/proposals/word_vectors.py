@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from afterwit.model.errors import Failed
-from afterwit.search.kmeans import Vectors
 from afterwit.search.service import Search
+from afterwit.search.vectors import Vectors
 from afterwit.store.home import write_private
 
 _FORMAT = 2

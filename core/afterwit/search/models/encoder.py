@@ -10,12 +10,10 @@ from itertools import repeat
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from afterwit.search.models.catalog import Model, ModelDamaged
 from afterwit.search.models.runtime import Runtime
-
-type Vectors = NDArray[np.float32]
+from afterwit.search.vectors import Vectors, unit
 
 DIMENSIONS = 384
 MOST_TOKENS = 256
@@ -76,10 +74,3 @@ class Encoder:
 
     def _pooled(self, text: str, most_tokens: int) -> Vectors:
         return self.load().pooled(text, most_tokens, self.model.pools_first_token)
-
-
-def unit(vectors: Vectors) -> Vectors:
-    # To the bit what `np.linalg.norm` gives, which is slow to call some hundred times a query.
-    lengths: Vectors = np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True))
-    scaled: Vectors = vectors / (lengths + 1e-9)
-    return scaled

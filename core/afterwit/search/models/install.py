@@ -13,7 +13,8 @@ import numpy as np
 from afterwit.model.errors import Cancelled, Failed
 from afterwit.model.progress import Progress
 from afterwit.search.models.catalog import Model, download_folder, locate
-from afterwit.search.models.encoder import DIMENSIONS, STYLES, Encoder, unit
+from afterwit.search.models.encoder import DIMENSIONS, STYLES, Encoder
+from afterwit.search.vectors import unit
 
 _HERE = Path(__file__).parent
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
