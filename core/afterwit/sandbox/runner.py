@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from afterwit.model.errors import BadInput, Failed
 from afterwit.sandbox.backends import backend_for
 from afterwit.sandbox.backends.base import Launch, complaint
+from afterwit.sandbox.backends.bubblewrap import Bubblewrap
 from afterwit.sandbox.blind_spots import explain_blind_spots
 from afterwit.sandbox.capture import Capture
 from afterwit.sandbox.jobs import (
@@ -50,7 +51,7 @@ def run_job(
     job = replace(job, command=command, variables=job.variables | variables)
     backend = backend_for(job)
     hidden = with_home(hidden)
-    with scratch_for(job, hidden) as scratch:
+    with scratch_for(job, hidden, layers=isinstance(backend, Bubblewrap)) as scratch:
         try:
             launch = backend.launch(job, scratch, hidden)
         except OSError as error:

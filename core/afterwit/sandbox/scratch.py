@@ -1,8 +1,10 @@
 """The throw-away folder of one run: a copy of the working folder, a home and a temp folder."""
 
+import io
 import os
 import re
 import shutil
+import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,6 +33,8 @@ _INSTALLED = re.compile(
 _MOST_TOOL_ENTRIES = 100
 _MOST_OWN_ENTRIES = 2000
 _MOST_BYTES = 32 * MB
+# Mounting a layer took 30 ms, and copying and removing a small file 0.25 ms.
+_FEWEST_FOR_A_LAYER = 200
 
 
 class Scratch:
@@ -46,6 +50,10 @@ class Scratch:
         self.file_names: set[str] = set()
         self.links: list[Path] = []
         self.copied_bytes = 0
+        # A folder that the back end shows under the copy, in place of copying its files.
+        self.layer: Path | None = None
+        # The files that are not copied yet, by their place.
+        self.waiting: dict[str, os.DirEntry[str]] = {}
         # All that the run may fill, and that goes when it ends.
         self.folders = [root]
         self.notes: list[str] = []
@@ -54,6 +62,21 @@ class Scratch:
         self.work.mkdir()
         for name in ("home", "tmp", "shm"):
             (self.private / name).mkdir(parents=True)
+
+    def fill(self) -> None:
+        """Copies what waits, but for the layer's files."""
+        for place, entry in list(self.waiting.items()):
+            if self.layer and entry.path.startswith(f"{self.layer}{os.sep}"):
+                continue
+            del self.waiting[place]
+            with _unless_unreadable(place, self):
+                target, status = f"{self.work}/{place}", entry.stat()
+                # shutil.copy2 takes twice as long over a small file.
+                with io.FileIO(entry.path) as old, open(target, "wb") as new:  # noqa: PTH123
+                    shutil.copyfileobj(old, new)
+                os.chmod(target, stat.S_IMODE(status.st_mode))  # noqa: PTH101
+                os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+                self.copied_bytes += _size_on_disk(entry)
 
     def bytes_written(self) -> int:
         entries = (entry for folder in self.folders for entry in _walk(folder))
@@ -106,14 +129,19 @@ class Scratch:
 
 
 @contextmanager
-def scratch_for(job: Job, hidden: Sequence[Path]) -> Iterator[Scratch]:
-    """A filled scratch folder. Nothing of the `hidden` folders and files gets into it."""
+def scratch_for(job: Job, hidden: Sequence[Path], layers: bool = False) -> Iterator[Scratch]:
+    """A filled scratch folder. Nothing of the `hidden` folders and files gets into it.
+
+    For a back end that `layers`, the files of a large old state are left waiting.
+    """
     scratch = None
     try:
         try:
             scratch = Scratch(Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve())
             if job.folder is not None:
                 _copy_working_folder(job, job.folder, hidden, scratch)
+                scratch.layer = _layer_for(job, hidden, scratch) if layers else None
+                scratch.fill()
             _lay_over(job.files, scratch.work)
         except OSError as error:
             raise Failed(
@@ -142,6 +170,8 @@ def _copy_working_folder(job: Job, folder: Path, hidden: Sequence[Path], scratch
     entered = {parent for path in inner for parent in path.parents}
     pending = [(source, Path())]
     small: set[Path] = set()
+    # A `Path` for each file would cost more than copying it.
+    left_out = set(map(str, hidden))
     while pending:
         top, parent = pending.pop()
         entries = {entry.name: (top, entry) for entry in entries_of(top / parent)}
@@ -149,13 +179,13 @@ def _copy_working_folder(job: Job, folder: Path, hidden: Sequence[Path], scratch
             installed = filter(_is_installed, entries_of(project / parent))
             entries = {entry.name: (project, entry) for entry in installed} | entries
         for top, entry in entries.values():
-            path, relative = Path(entry.path), parent / entry.name
-            if path in hidden or entry.name.startswith(_PREFIX):
+            if entry.path in left_out or entry.name.startswith(_PREFIX):
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 scratch.file_names.add(entry.name)
-                _copy_file(entry, relative, scratch, may_lend=relative not in overlaid)
+                _take_file(entry, f"{parent}/{entry.name}", scratch, overlaid)
                 continue
+            path, relative = Path(entry.path), parent / entry.name
             (scratch.work / relative).mkdir()
             if path not in entered:
                 was_counted = top / parent in small and not is_tool_folder(path)
@@ -166,6 +196,15 @@ def _copy_working_folder(job: Job, folder: Path, hidden: Sequence[Path], scratch
             pending.append((top, relative))
 
 
+def _layer_for(job: Job, hidden: Sequence[Path], scratch: Scratch) -> Path | None:
+    """Only an old state can be one: git laid it out, and nothing else writes to it."""
+    if not (job.folder and job.project) or job.files or len(scratch.waiting) < _FEWEST_FOR_A_LAYER:
+        return None
+    state = job.folder.resolve()
+    is_whole = state != job.project.resolve() and not any(state in p.parents for p in hidden)
+    return state if is_whole else None
+
+
 def _is_installed(entry: os.DirEntry[str]) -> bool:
     return bool(_INSTALLED.fullmatch(entry.name)) or (
         not entry.is_file(follow_symlinks=False)
@@ -173,22 +212,26 @@ def _is_installed(entry: os.DirEntry[str]) -> bool:
     )
 
 
-def _copy_file(entry: os.DirEntry[str], relative: Path, scratch: Scratch, may_lend: bool) -> None:
-    target = scratch.work / relative
-    try:
+def _take_file(entry: os.DirEntry[str], place: str, scratch: Scratch, overlaid: set[Path]) -> None:
+    with _unless_unreadable(place, scratch):
         if entry.is_symlink():
-            target.symlink_to(Path(entry.path).readlink())
-            scratch.links.append(relative)
+            (scratch.work / place).symlink_to(Path(entry.path).readlink())
+            scratch.links.append(Path(place))
         elif not entry.is_file():
             return  # A socket or pipe would be a way out of the sandbox.
-        elif may_lend and entry.stat().st_size > _MOST_BYTES:
-            target.touch()
-            scratch.lent[relative] = Path(entry.path)
+        elif entry.stat().st_size > _MOST_BYTES and Path(place) not in overlaid:
+            (scratch.work / place).touch()
+            scratch.lent[Path(place)] = Path(entry.path)
         else:
-            shutil.copy2(entry.path, target)
-            scratch.copied_bytes += _size_on_disk(entry)
+            scratch.waiting[place] = entry
+
+
+@contextmanager
+def _unless_unreadable(place: str, scratch: Scratch) -> Iterator[None]:
+    try:
+        yield
     except (PermissionError, FileNotFoundError):
-        scratch.notes.append(f"Left out of the copy, as it cannot be read: {relative}.")
+        scratch.notes.append(f"Left out of the copy, as it cannot be read: {Path(place)}.")
 
 
 def with_home(hidden: Sequence[Path]) -> list[Path]:
@@ -204,7 +247,7 @@ def is_off_limits(folder: Path, hidden: Sequence[Path]) -> bool:
 def is_tool_folder(path: Path) -> bool:
     """Whether a tool, and not the user, filled this folder."""
     return path.name in _TOOL_FOLDERS or any(
-        os.path.lexists(path / marker) for marker in _TOOL_MARKERS
+        os.path.lexists(f"{path}/{marker}") for marker in _TOOL_MARKERS
     )
 
 

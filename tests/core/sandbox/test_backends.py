@@ -58,12 +58,34 @@ def test_apparmor_gets_a_recipe_for_this_very_program(memory, programs, tmp_path
     assert "apparmor_parser -r" in fix
 
 
-def test_older_bubblewrap_lends_large_folders_read_only(memory, project, request):
+def make_bubblewrap_older(request):
     real = shutil.which("bwrap")
     refusal = 'case "$*" in *--overlay*) exit 1;; esac'
     older = request.getfixturevalue("programs") / "bwrap"
     older.write_text(f'#!/bin/sh\n{refusal}\nexec {real} "$@"')
     older.chmod(0o755)
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_large_old_state_is_writable_and_stays_as_it_was(
+    memory, project, tmp_path, request, is_older
+):
+    if is_older:
+        make_bubblewrap_older(request)
+    state = tmp_path / "state"
+    for folder in (state, project):
+        (folder / "src").mkdir(parents=True)
+    (project / "src" / "_version.py").write_text("installed ")
+    for number in range(250):
+        (state / "src" / str(number)).write_text("old ")
+    script = "cd src; echo new >>1; rm 2; cp /bin/cat 3; chmod +x 3; ./3 _version.py 1"
+    result = memory.runs.execute(Job(command=("sh", "-ec", script), folder=state, project=project))
+    assert (result.output, result.notes) == ("installed old new\n", ())
+    assert [path.read_text() for path in (state / "src").iterdir()] == ["old "] * 250
+
+
+def test_older_bubblewrap_lends_large_folders_read_only(memory, project, request):
+    make_bubblewrap_older(request)
     (project / ".git").mkdir()
     for number in range(150):
         (project / ".git" / str(number)).write_text("kept")

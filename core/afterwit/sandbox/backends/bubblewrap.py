@@ -85,23 +85,31 @@ class Bubblewrap:
             *(("--ro-bind", folder, folder) for folder in shown),
             ("--bind", scratch.work, work),
         ]
-        changes = _place_for_changes(scratch, len(lent), job.limits.disk_bytes)
+        layer = {work: scratch.layer} if scratch.layer else {}
+        changes = _place_for_changes(scratch, len(layer | lent), job.limits.disk_bytes)
         if is_root():
             scratch.hand_over(changes)
         paths = dict.fromkeys([program, changes, *(path for _, path, _ in mounts)], False)
         # A toolchain that was installed for its owner's eyes alone has to be the job's too.
         paths |= {path: True for path in shown if not path.stat().st_mode & stat.S_IROTH}
-        paths |= dict.fromkeys([*lent.values(), *supplies.read_only], True)
+        paths |= dict.fromkeys([*(layer | lent).values(), *supplies.read_only], True)
         stage = scratch.held.enter_context(staged(paths))
         argv = [*_start(program, stage, scratch.root), *_confinement(program), *_masks(hidden)]
         for path in _system_settings():
             argv += ["--ro-bind-try", path, path]
         for option, source, target in mounts:
             argv += [option, stage.reach(source), str(target)]
-        overlays = _loans(lent, stage, changes)
-        if "--overlay" in overlays and not complaint([*argv, *overlays, "/bin/sh", "-c", ":"]):
+        overlays = _loans(layer | lent, stage, changes)
+        if layer:  # The copy lies on top of it, with what is installed.
+            overlays[2:2] = ["--overlay-src", stage.reach(scratch.work)]
+        can_overlay = "--overlay" in overlays and scratch.layer not in stage.foreign
+        if can_overlay and not complaint([*argv, *overlays, "/bin/sh", "-c", ":"]):
             argv += overlays
         else:
+            scratch.layer = None
+            scratch.fill()
+            if layer and is_root():
+                scratch.hand_over()
             argv += _loans(lent, stage, None)
             scratch.note_read_only()
         argv += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(work), "--"]
