@@ -3,8 +3,9 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from afterwit.sandbox.jobs import split_command
 from afterwit.sandbox.reports import function_of
@@ -14,7 +15,10 @@ TESTS = "{tests}"
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|rs|rb|php|sh|bats|t|lua|pl|exs|feature)$")
 _SUPPORT = re.compile(
     r"(?i)(^|/)_*(fixtures?|(test)?data|helpers?|support|utils?|mocks?|common|setup|conftest|init)"
-    r"_*[/.]|\.d\.ts$|\.test-d\.ts$"
+    r"_*[/.]|\.(d|test-d|tst)\.ts$"
+)
+_DECLARES_TESTS = re.compile(
+    r"""(?m)^((RSpec\.)?(describe|it|test|suite)\b[\w.]*[ (]['"`A-Z\n]|def test|class .*TestCase)"""
 )
 
 type Command = tuple[str, ...]
@@ -30,19 +34,28 @@ def as_words(command: Sequence[str]) -> Command:
     return ("sh", "-c", command[0])
 
 
-def runnable_tests(changed: Sequence[str], tree: Sequence[str], inside: str) -> list[str]:
+def runnable_tests(
+    changed: Sequence[str], tree: Sequence[str], inside: str, read: Callable[[str], str]
+) -> list[str]:
     """What `{tests}` stands for. Where only data or helpers changed, the tests nearest to them."""
     here = [path for path in tree if not inside or path.startswith(f"{inside}/")]
-    named = [path for path in here if is_named_as_test(path)]
-    # Some projects name their tests freely, and only keep them in one folder.
-    kinds = {posixpath.splitext(path)[1] for path in named}
-    free = [p for p in here if posixpath.splitext(p)[1] not in kinds and _CODE.search(p)]
-    runnable = [p for p in [*named, *filter(is_test, free)] if not _is_support(p)]
-    found = [path for path in changed if path in runnable or (path in here and not is_test(path))]
+    kinds = {posixpath.splitext(path)[1] for path in here if is_named_as_test(path)}
+
+    def is_runnable(path: str) -> bool:
+        if is_named_as_test(path) or not (is_test(path) and _CODE.search(path)):
+            return is_named_as_test(path) and not _is_support(path)
+        # Some projects name their tests freely, all of them or some, and only keep them together.
+        if posixpath.splitext(path)[1] not in kinds and not _is_support(path):
+            return True
+        return not _is_support(posixpath.dirname(path) + "/") and bool(
+            _DECLARES_TESTS.search(read(path))
+        )
+
+    found = [path for path in changed if path in here and (not is_test(path) or is_runnable(path))]
     folders = set(changed)
     while not found and folders != {""}:
         folders = set(map(posixpath.dirname, folders))
-        found = [path for path in runnable if posixpath.dirname(path) in folders]
+        found = [path for path in here if posixpath.dirname(path) in folders and is_runnable(path)]
     return [posixpath.relpath(path, inside or ".") for path in found]
 
 
@@ -104,8 +117,17 @@ def _cargo(command: Command, tests: Sequence[str]) -> Command | None:
 
 def _node(command: Command, tests: Sequence[str]) -> Command | None:
     at = command.index("--test") + 1
-    names = "|".join(re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", test) for test in tests)
-    return (*command[:at], f"--test-name-pattern=^({names})$", *command[at:])
+    return (*command[:at], f"--test-name-pattern=^{_any_of(tests)}", *command[at:])
+
+
+def _by_title(option: str, command: Command, tests: Sequence[str]) -> Command:
+    """By their own titles only, so that they still run once their suite has another."""
+    return (*command, f"{option}={_any_of(map(function_of, tests))}")
+
+
+def _any_of(titles: Iterable[str]) -> str:
+    escaped = (re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", title) for title in titles)
+    return f"({'|'.join(dict.fromkeys(escaped))})$"
 
 
 _NARROWING: dict[str, Callable[[Command, Sequence[str]], Command | None]] = {
@@ -115,4 +137,7 @@ _NARROWING: dict[str, Callable[[Command, Sequence[str]], Command | None]] = {
     "go": _go,
     "cargo": _cargo,
     "--test": _node,
+    "mocha": partial(_by_title, "--grep"),
+    "jest": partial(_by_title, "--testNamePattern"),
+    "vitest": partial(_by_title, "--testNamePattern"),
 }

@@ -1,5 +1,6 @@
 """Stores a proven commit as a past fix. Every word in it is the commit's, the tests' or a fact."""
 
+import re
 from collections.abc import Sequence
 
 from afterwit.harvest.commits import Commit
@@ -17,6 +18,11 @@ _LONGEST_DIFF = 8_000
 _LONGEST_MESSAGE = 8_000
 _LONGEST_ERROR = 4_000
 _MOST_ERRORS = 5
+# A merge, a version, or only a pointer to an issue.
+_SAYS_NOTHING = re.compile(
+    r"(?i)merge (pull|branch|remote|commit) .*"
+    r"|(?>https?://\S+|(fix|close|resolve|issue|bug|release|gh|wip)(e?[sd])?\b|v?\d|\W)*"
+)
 
 
 def lesson_id_of(commit: str) -> str:
@@ -29,8 +35,8 @@ def record_past_fix(
 ) -> Stored[Lesson]:
     check, lesson_id = as_stored(proof.check), lesson_id_of(commit.hash)
     assert check.pin and proof.trial.reproduce
-    title = title_of(subject_of(message)) or f"Commit {commit.hash[:10]}"
     first, failure_id = proof.failures[0], derived_id(Failure, HARVEST_SOURCE, commit.hash)
+    title = _title(subject_of(message), first) or f"Commit {commit.hash[:10]}"
     failure = Failure(
         title=title_of(_named(first) or title),
         error=_reports(proof.failures[:_MOST_ERRORS]),
@@ -61,6 +67,12 @@ def record_past_fix(
     entry.add_trial(lesson_id, lesson, proof.trial, failure_id, diff=_cut(diff, _LONGEST_DIFF))
     store.commit(entry.changes, action="harvest")
     return store.resolve(lesson_id, Lesson)
+
+
+def _title(subject: str, first: Failing) -> str:
+    """Where the subject does not say what was wrong, the test's name may."""
+    test = function_of(first.name) if _SAYS_NOTHING.fullmatch(subject) else ""
+    return title_of(": ".join(filter(None, [subject, test])))
 
 
 def _named(failing: Failing) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from afterwit.harvest.commands import Command, narrowed
-from afterwit.harvest.new_names import NewNames, does_not_compile
+from afterwit.harvest.features import Novelty, does_not_compile
 from afterwit.model.checks import Check, Pin
 from afterwit.model.errors import Cancelled
 from afterwit.sandbox import reports
@@ -63,11 +63,11 @@ class Prover:
         self.has_worked = False
         """Whether the command passed once, or got as far as naming a test."""
 
-    def prove(self, command: Command, check: Check, pin: Pin, new_names: NewNames) -> Proof:
+    def prove(self, command: Command, check: Check, pin: Pin, novelty: Novelty) -> Proof:
         before = self._run("reproduce", command)
         if before.passed:
             raise NoProof("Its tests pass without its change to the source.")
-        failures = _of_bugs(before, pin, new_names)
+        failures = _of_bugs(before, pin, novelty)
         after = self._run("fix", command)
         if not after.passed:
             failing = reports.failures_in(after.output)
@@ -154,15 +154,14 @@ def _is_quick(runs: Sequence[RunResult]) -> bool:
     return sum(run.seconds for run in runs) < _QUICK_SECONDS
 
 
-def _of_bugs(before: RunResult, pin: Pin, new_names: NewNames) -> list[Failing]:
+def _of_bugs(before: RunResult, pin: Pin, novelty: Novelty) -> list[Failing]:
     failures = reports.failures_in(before.output)
-    excuses = [new_names.explain(each) for each in failures]
-    if all(excuses):
-        raise NoProof(excuses[0])
+    if reason := novelty.why_no_fix(failures):
+        raise NoProof(reason)
     if does_not_compile(before.output, pin.test_files):
         reason = "Its tests do not compile against the source before it, as with a feature."
         raise NoProof(reason, is_final=False)
-    bugs = [each for each, excuse in zip(failures, excuses, strict=True) if not excuse]
+    bugs = [each for each in failures if not novelty.explain(each)]
     # A test file that cannot be loaded is no test that a runner could be asked for.
     return [each._replace(name="") if _NOT_LOADED in each.name else each for each in bugs]
 

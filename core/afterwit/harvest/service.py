@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +15,12 @@ from msgspec import Struct
 
 from afterwit.harvest import commands
 from afterwit.harvest.commits import Commit, change_of, latest_commits, told_by, why_not_tried
+from afterwit.harvest.features import Novelty
 from afterwit.harvest.lessons import lesson_id_of, record_past_fix
-from afterwit.harvest.new_names import NewNames
 from afterwit.harvest.proof import FailsAfter, NoProof, Proof, Prover
 from afterwit.model.checks import MOST_CHECK_SECONDS, TOOL, Check, Pin, validate_check
 from afterwit.model.errors import AfterwitError, BadInput, Cancelled, Failed, Refused
+from afterwit.model.past_fixes import subject_of
 from afterwit.model.progress import Progress, no_progress
 from afterwit.sandbox.backends import available_isolation
 from afterwit.sandbox.consent import Consent
@@ -208,8 +210,8 @@ class _Field:
             raise NoProof(reason)
         command = self._command
         if any(commands.TESTS in word for word in command):
-            tree = repository.paths(commit.hash)
-            if not (files := commands.runnable_tests(change.tests, tree, self._inside)):
+            tree, read = repository.paths(commit.hash), partial(repository.read, commit.hash)
+            if not (files := commands.runnable_tests(change.tests, tree, self._inside, read)):
                 raise NoProof(f"It has no test file for {commands.TESTS} to stand for.")
             command = commands.with_tests(command, files)
         pin = Pin(
@@ -220,14 +222,17 @@ class _Field:
             test_files=change.tests,
         )
         diff, tests = (repository.diff(pin.before, pin.after, paths) for paths in reversed(change))
+        message = told_by(repository, commit)
+        existed = partial(repository.has_word, pin.before, change.sources)
+        novelty = Novelty(subject_of(message), diff, tests, existed)
         with states_of(pin, repository) as states:
             prover = Prover(self._steps, states)
             try:
-                proof = prover.prove(command, self._check, pin, NewNames(diff, tests))
+                proof = prover.prove(command, self._check, pin, novelty)
             except NoProof as outcome:
                 return _Finding(outcome, prover.seconds, prover.has_worked)
         validate_check(proof.check)
-        texts = (self._steps.secrets.cover(text) for text in (told_by(repository, commit), diff))
+        texts = (self._steps.secrets.cover(text) for text in (message, diff))
         return _Finding(proof, prover.seconds, prover.has_worked, *texts)
 
 

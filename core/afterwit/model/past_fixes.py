@@ -46,7 +46,7 @@ def is_its_failure(lesson: Lesson, text: str) -> bool:
     if not (is_shown or (check.expected_error and shows_expected_error(check, text))):
         return False
     # A runner's headings leave out the file and the class, and its traces name only the file.
-    names = [test.rpartition(ASSERTION)[2] for test in check.pin.tests]
+    names = [re.split(f"{ASSERTION}| [›>] ", test)[-1] for test in check.pin.tests]
     names = [name.partition("[")[0].rpartition("::")[2].strip() for name in names]
     names = names or [name.rpartition("/")[2] for name in check.pin.test_files]
     return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names if name)

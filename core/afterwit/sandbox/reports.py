@@ -20,9 +20,9 @@ _HEADING = re.compile(
             r"_+ (?:ERROR at \w+ of )?(?!_ )(.+?) _+$",  # pytest
             r"(?:FAIL|ERROR): (\w+ \(.+)$",  # unittest
             r"\s*not ok(?: \d+)?(?: -)? (?!.*# TODO)(.+)$",  # TAP
+            r"\s*(?:FAIL|×)\s.*?\.[cm]?[jt]sx? > (.+?)(?: \d+ms)?$",  # Vitest, less the file
             r"\s*[✖✕×●] (?!failing tests:|Console$)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$",  # node, Jest
-            r"\s*FAIL\s+(\S+ > .+)$",  # Vitest
-            r" {2}\d+\) (.+)$",  # Mocha, RSpec
+            r" {2}\d+\) (.+)$",  # RSpec
             r"\s*--- FAIL: (\S+)",  # Go
             r"---- (.+) stdout ----$",  # Cargo
             r"\[ERROR\] (?!Tests run)(\S+)(?: --)? +Time elapsed.*<<<",  # Maven
@@ -30,7 +30,7 @@ _HEADING = re.compile(
     )
 )
 _END = re.compile(
-    r"={3,}|-{3,} Captured|\s*ok\b|\s*\.\.\.$|\s*[✔✓▶ℹ﹣⎯]|\s*--- (PASS|SKIP)|(FAIL|PASS)\b"
+    r"={3,}|-{3,} Captured|\s*ok\b|\s+\.\.\.$|\s*[✔✓▶ℹ﹣⎯]|\s*--- (PASS|SKIP)|(FAIL|PASS)\b"
     r"|failures:|Ran \d+ test|test at |Test Suites:|Finished in |\[INFO\]|exit status"
 )
 _PYTEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) (\S+?\.\w+(?:::.+?)?)(?: - (.*))?$")
@@ -41,8 +41,12 @@ _STACK = re.compile(r"at |stack:|at:|goroutine \d|stack backtrace:|# \./|❯ |>?
 _BOOKKEEPING = re.compile(
     r"(duration_ms|location|failureType|type|operator|code|generatedMessage):|note: run with"
     r"|error: [|>]-?$|thread '.* panicked at \S+:$|Use -v |Full diff:|\W*$|Node\.js v"
+    r"|\+ (actual - expected|expected - actual)|name: '\w*Error'$"
 )
+_MOCHA_TALLY = re.compile(r"  \d+ passing \(")
+_MOCHA_TITLE = re.compile(r"(?m)^  \d+\) ((?:.*\n {7})*?.*):(?=\n+ {5,6}[\w\[])")
 _YAML_BLOCK = re.compile(r"(?<=\w:) [|>]-?$")
+_YAML_ERROR = re.compile(r"""^error: (['"`])(.+)\1$""")
 _TALLY = re.compile(r"(?i)\d+ (tests?|pass|fail|err|assert|example)|(tests?|pass|fail)\w*[:= ]+\d")
 # What differs between two runs of one failure, or once lines have moved.
 _PASSING = re.compile(
@@ -74,20 +78,22 @@ def failures_in(output: str) -> list[Failing]:
     lines = _lines(output)
     found: dict[str, Failing] = {}
     wrappers = set()
-    for name, report in _reports(lines):
+    for name, report in _reports(_plain_mocha(lines)):
         text = "\n".join(report).strip("\n")
+        known, message = found[name].message if name in found else (), _message(report[1:])
         if _WRAPPER.search(text):
             wrappers.add(name)
-        elif not (name in found and found[name].message):
-            found[name] = Failing(name, text, _message(report[1:]))
+        # Vitest first lists each with an arrow and its error cut short.
+        elif not known or (message and known[0].startswith("→")):
+            found[name] = Failing(name, text, message)
     found = {name: each for name, each in found.items() if each.message or name not in wrappers}
     found = _with_pytest_ids(found, lines)
     # A suite fails with its tests, and has nothing of its own to say.
     named = [each for each in found.values() if each.message] or list(found.values())
     if named:
         return named
-    message = _python_message(lines) or _cause(lines)
-    told = [line for line in message or filter(str.strip, lines[-4:]) if not _TALLY.search(line)]
+    cause = _python_message(lines) or _cause(lines)
+    told = [line for line in cause or filter(str.strip, lines[-4:]) if not _TALLY.search(line)]
     return [Failing("", "\n".join(lines), _tidied(told))]
 
 
@@ -106,7 +112,8 @@ def was_left_out(test: str, output: str) -> bool:
         return False
     # Asked for with -rp, pytest lists all that passed.
     lists_passes = "::" in test and re.search(r"^PASSED |\d+ (skipped|xfailed)", output, re.M)
-    return bool(lists_passes) or any(map(_NOT_RUN.search, _lines_about(test, output)))
+    ran_none = re.search(r"^  0 passing|^\s*Tests:? +\d+ skipped(, \d+ total| \()", output, re.M)
+    return bool(lists_passes or ran_none) or any(map(_NOT_RUN.search, _lines_about(test, output)))
 
 
 def function_of(test: str) -> str:
@@ -143,6 +150,14 @@ def _lines(output: str) -> list[str]:
     return lines
 
 
+def _plain_mocha(lines: list[str]) -> list[str]:
+    """It lists a failed test by its title, and reports it later with a line for each suite."""
+    if not any(map(_MOCHA_TALLY.match, lines)):
+        return lines
+    text = _MOCHA_TITLE.sub(lambda found: re.sub(r"\n +", " › ", f"● {found[1]}"), "\n".join(lines))
+    return [line for line in text.split("\n") if not re.match(r" {2}\d+\) ", line)]
+
+
 def _plain_tap(lines: Sequence[str]) -> Iterator[str]:
     """Under node, what a test file prints by itself comes as comments, even a report of its own."""
     title = ""
@@ -166,7 +181,8 @@ def _cause(lines: Sequence[str]) -> list[str]:
 
 
 def _lines_about(test: str, output: str) -> list[str]:
-    name = test.partition(" [")[0] if "::" in test else test
+    # A subtest that passes is not listed, but the test that holds it is.
+    name = re.split(r" [\[(]", test)[0] if "::" in test else test
     name = re.sub(r"^(\w+ \([\w.]+\)) .*", r"\1", name)
     whole = re.compile(rf"(?<!\S){re.escape(name)}(?=$| [(#.\[]| PASSED)")
     return [line for line in _lines(output) if name in line and whole.search(line)]
@@ -227,7 +243,8 @@ def _python_message(lines: Sequence[str]) -> list[str]:
 
 
 def _tidied(lines: Sequence[str]) -> tuple[str, ...]:
-    stripped = (line.strip()[: _LONGEST_LINE + 1] for line in lines)
+    # Without TAP's wrapping, the error is the same as node prints on a terminal.
+    stripped = (_YAML_ERROR.sub(r"\2", line.strip())[: _LONGEST_LINE + 1] for line in lines)
     # Cut between words, so that what is kept is still found whole in another run.
     cut = (line.rsplit(" ", 1)[0] if len(line) > _LONGEST_LINE else line for line in stripped)
     telling = (line for line in cut if not _BOOKKEEPING.match(line) and lasting(line))

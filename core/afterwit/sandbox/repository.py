@@ -79,6 +79,15 @@ class Repository:
             return self.git("cat-file", "blob", f"{commit}:{path}").decode(errors="replace")
         return ""
 
+    def has_word(self, commit: str, like: Sequence[str], word: str) -> bool:
+        """In any file with the suffix of one of the paths in `like`."""
+        kinds = {f"*{Path(path).suffix}" for path in like}
+        with suppress(Failed):
+            patterns = {"GIT_LITERAL_PATHSPECS": "0"}
+            self.git("grep", "-qIwF", "-e", word, commit, "--", *kinds, extra=patterns)
+            return True
+        return False
+
     def paths(self, commit: str) -> list[str]:
         return list(self._tree(commit))
 

@@ -81,6 +81,25 @@ def test_each_skipped_commit_has_its_reason(memory, folder):
     assert all(reason in found[name] for reason, name in commits.items())
 
 
+def test_added_option_is_a_feature_only_if_its_name_is_new(memory, folder):
+    shop(folder)
+    old, new = (
+        commit(folder, f"Add {word}", {"tax": word, "tests/test_tax.sh": expecting("tax", word)})
+        for word in ("kilo", "reduced")
+    )
+    found = harvest(memory, folder, last=2)
+    assert found[old].startswith("lesson")
+    assert "the new 'reduced'" in found[new]
+
+
+def test_subject_that_says_nothing_gets_the_name_of_the_test(memory, folder):
+    shop(folder)
+    test = 'grep -q ten tax || { echo "not ok 1 - the tax is ten"; exit 1; }'
+    fix = commit(folder, "Fixes #12", {"tax": "ten", "tests/test_tax.sh": test})
+    harvest(memory, folder, last=1)
+    assert memory.show(fix).stored.record.title == "Fixes #12: the tax is ten"
+
+
 def test_command_that_never_passes_is_given_up_unless_it_has_worked(memory, folder):
     fixes = shop(folder)
     assert harvest(memory, folder)[fixes[0]].startswith("lesson")

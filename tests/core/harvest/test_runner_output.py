@@ -1,7 +1,7 @@
 import pytest
 
 from afterwit.harvest.commands import as_words, narrowed, runnable_tests, with_tests
-from afterwit.harvest.new_names import NewNames
+from afterwit.harvest.features import Novelty
 from afterwit.sandbox import reports
 from afterwit.sandbox.suites import with_inline_tests
 
@@ -20,6 +20,7 @@ TAP version 13
       ---
       duration_ms: 9.3
       error: '3 !== 2'
+      name: 'AssertionError'
       stack: |-
         TestContext.<anonymous> (/work/cart.test.js:2:49)
       ...
@@ -29,6 +30,32 @@ not ok 1 - cart
   ...
 """
 TAPE = "TAP version 13\n# sums\nnot ok 1 is equal\n  ---\n    actual: 3\n  ...\n"
+MOCHA = """\
+  cart
+    sums
+      1) adds two
+
+  0 passing (5ms)
+  1 failing
+
+  1) cart
+       sums
+         adds two:
+
+      AssertionError: 3 == 2
+      + expected - actual
+
+      at Context.<anonymous> (test/cart.js:14:9)
+"""
+VITEST = """\
+   × cart > adds two 4ms
+     → expected 3 to…
+⎯⎯⎯ Failed Tests 1 ⎯⎯⎯
+
+ FAIL  src/cart.spec.ts > cart > adds two
+AssertionError: expected 3 to be 2
+ ❯ src/cart.spec.ts:14:7
+"""
 GO = """\
 === RUN   TestSum
 === RUN   TestSum/two
@@ -51,7 +78,9 @@ failures:
     ("output", "name", "function", "error"),
     [
         (PYTEST, "tests/test_cart.py::TestCart::test_sum[two]", "test_sum", "assert 3 == 2"),
-        (NODE, "adds # two", "adds # two", "error: '3 !== 2'"),
+        (NODE, "adds # two", "adds # two", "3 !== 2"),
+        (MOCHA, "cart › sums › adds two", "adds two", "AssertionError: 3 == 2"),
+        (VITEST, "cart > adds two", "adds two", "AssertionError: expected 3 to be 2"),
         (GO, "TestSum/two", "TestSum", "got 3"),
         (CARGO, "tests::sum", "sum", "assertion failed: total(1, 1) == 2"),
         (TAPE, "sums » is equal", "sums", "actual: 3"),
@@ -87,14 +116,52 @@ def test_values_on_lines_of_their_own_stay_with_their_labels():
     ],
 )
 def test_missing_new_name_is_no_bug(message, is_feature):
-    names = NewNames("+import math\n+def discount(): ...\n", "+    cart.discount()\n")
+    names = Novelty("", "+import math\n+def discount(): ...\n", "+    cart.discount()\n", bool)
     assert bool(names.explain(reports.Failing("test", message, (message,)))) == is_feature
+
+
+@pytest.mark.parametrize(
+    ("subject", "added", "errors", "is_feature"),
+    [
+        ("feat(cart): round", "round(net)", ["3 != 2"], True),
+        ("Add a gross option", "options.gross", ["3 != 2"], True),
+        ("Add rounding of the net sum", "round(net)  ", ["3 != 2"], False),
+        ("Add a limit", "# gross", ["3 != 2"], False),
+        ("Add a limit", "raise Error('gross is too high')", ["3 != 2"], False),
+        ("fix: add a gross option", "options.gross", ["3 != 2"], False),
+        ("Refuse a gross sum", "options.gross", ["3 != 2"], False),
+        ("Gross sums", "def gross():", ["3 != 2", *["gross is not defined"] * 2], True),
+        ("Gross sums", "def gross():", ["3 != 2", "gross is not defined"], False),
+        ("Fix #12: Retire net", "warn(DeprecationWarning)", ["DID NOT WARN"], True),
+        ("Round down", "warn(DeprecationWarning)", ["DID NOT WARN", "3 != 2"], False),
+    ],
+)
+def test_feature_whose_tests_fail_as_a_bugs_would(subject, added, errors, is_feature):
+    novelty = Novelty(subject, f"+{added}", "+total(net, gross=1)", lambda word: word == "net")
+    failures = [reports.Failing(f"test_{at}", text, (text,)) for at, text in enumerate(errors)]
+    assert bool(novelty.why_no_fix(failures)) == is_feature
+
+
+@pytest.mark.parametrize("subtest", ["[two]", "(count=2)"])
+def test_subtest_passes_with_its_test(subtest):
+    test = "tests/test_cart.py::T::test_sum"
+    assert not reports.was_left_out(f"{test} {subtest}", f"PASSED {test}\n")
+
+
+def test_mocha_runs_a_lessons_own_tests_and_may_find_none():
+    assert narrowed(("npx", "mocha"), ["cart › adds (two)"])[-1] == r"--grep=(adds \(two\))$"
+    assert reports.was_left_out("cart › adds (two)", "\n  0 passing (1ms)\n")
+
+
+def test_freely_named_test_runs_beside_conventional_ones_and_a_helper_does_not():
+    tree = {"test/a.spec.js": "", "test/sums.js": "describe('sums', f)", "test/build.js": "x = 1"}
+    assert runnable_tests(list(tree)[1:], list(tree), "", tree.get) == ["test/sums.js"]
 
 
 def test_tests_stands_for_files_that_a_runner_takes():
     tree = ["tests/conftest.py", "tests/data/a.toml", "tests/test_a.py", "tests/test_b c.py"]
-    assert runnable_tests([tree[0], tree[2], "tests/test_gone.py"], tree, "") == [tree[2]]
-    assert runnable_tests([tree[1]], tree, "") == tree[2:]
+    assert runnable_tests([tree[0], tree[2], "tests/test_gone.py"], tree, "", str) == [tree[2]]
+    assert runnable_tests([tree[1]], tree, "", str) == tree[2:]
     assert (
         with_tests(as_words(["cd . && t {tests}"]), tree[3:])[2] == "cd . && t 'tests/test_b c.py'"
     )
