@@ -14,6 +14,7 @@ from afterwit.window import Draft
 from afterwit_desktop.pages.keeping import KEEP_EVERY_MS, shelf_of
 from afterwit_desktop.pages.saving import announce
 from afterwit_desktop.session import Session
+from afterwit_desktop.theme.look import theme
 from afterwit_desktop.widgets.controls import Button, TextArea
 from afterwit_desktop.widgets.labels import ElidedLabel
 from afterwit_desktop.widgets.layout import column, row
@@ -39,6 +40,8 @@ class MentionArea(TextArea):
 
     def set_names(self, names: Sequence[str]) -> None:
         self._names.setStringList(list(names))
+        if popup := self.completer.popup():
+            theme.dress(popup)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         popup = self.completer.popup()

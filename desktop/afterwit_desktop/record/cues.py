@@ -71,8 +71,8 @@ def _show_drafts(session: Session, drafted: list[DraftedCues], problem: str) -> 
         editor.setPlainText("\n".join(each.cues))
         fields.append(field(one_line(each.title, 80), editor))
     page = ScrollPage(*fields, spacing=12, margins=(0, 0, 10, 0))
-    page.setMinimumHeight(min(sum(each.sizeHint().height() + 12 for each in fields), 420))
     dialog.body.addWidget(page, 1)
+    page.setMinimumHeight(min(sum(each.sizeHint().height() + 12 for each in fields), 420))
 
     def submit() -> None:
         cues = {key: editor.text().splitlines() for key, editor in editors.items()}

@@ -1,6 +1,7 @@
 """The detail pane of a harvest: its past fixes to tick, above the one in view."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from afterwit.api.review import Item
@@ -24,9 +25,6 @@ class BatchPane(Pane):
         for lesson in item.lessons:
             entry = QListWidgetItem(one_line(lesson.record.title), self._list)
             entry.setCheckState(Qt.CheckState.Checked)
-        rows = min(MOST_ROWS + 0.5, len(item.lessons))
-        self._list.ensurePolished()
-        self._list.setFixedHeight(int(rows * self._list.sizeHintForRow(0)) + 8)
         page = RecordPage(session, None)
         heading = column(
             Label(one_line(item.title), "section", wrap=True),
@@ -38,6 +36,11 @@ class BatchPane(Pane):
         self.setLayout(column(heading, Divider(), page, spacing=0, grow=page))
         self._list.currentRowChanged.connect(lambda row: page.show_record(item.lessons[row].id))
         self._list.setCurrentRow(0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        rows = min(MOST_ROWS + 0.5, self._list.count())
+        self._list.setFixedHeight(int(rows * self._list.sizeHintForRow(0)) + 8)
 
     def additions(self, choice: ChoiceName) -> Additions:
         return Additions(members=None if choice == "defer" else self.lesson_ids())

@@ -145,10 +145,10 @@ class LessonDialog(Dialog):
         self._reason = TextField("Reason", "Shown in the history")
         self._reason.setText(reason or "")
         page = ScrollPage(form, margins=(0, 0, 10, 0))
-        page.setMinimumHeight(min(form.sizeHint().height() + 4, session.window.height() - 280))
         previewed = Previewed(session, page, form.as_read)
         self.heading.addWidget(previewed.switch)
         self.body.addWidget(previewed, 1)
+        page.setMinimumHeight(min(form.sizeHint().height() + 4, session.window.height() - 280))
         if reason is not None:
             self.body.addLayout(field("Reason", self._reason))
         self.add_button(action, self._submit)

@@ -43,6 +43,7 @@ class MainWindow(QMainWindow):
         self._features = features
         self.session = Session(memory, (*features, window_feature(features)), self)
         theme.choose(look or str(self.session.settings.value("theme", "system")))
+        theme.dress(self)
         self.setWindowTitle("Afterwit")
         self.setWindowIcon(app_icon())
         self.setMinimumSize(1024, 600)

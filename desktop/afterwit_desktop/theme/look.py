@@ -8,7 +8,7 @@ from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from afterwit_desktop.theme.colors import DARK, LIGHT, Colors
 
@@ -42,11 +42,19 @@ class Theme(QObject):
         super().__init__()
         self.colors = LIGHT
         self.choice = "system"
-        self._applied = False
+        self._sheet = ""
+
+    def dress(self, window: QWidget) -> None:
+        """For a window that has no parent. All that is put in it inherits the style sheet.
+
+        A sheet on the application would restyle a screen's widgets each time that they are put
+        into another, which doubles the time to build it.
+        """
+        window.setStyleSheet(self._sheet)
 
     def choose(self, choice: str) -> None:
         """Use "light", "dark" or "system"."""
-        if not self._applied:
+        if not self._sheet:
             _install_style()
             QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
         self.choice = choice if choice in CHOICES else "system"
@@ -56,14 +64,15 @@ class Theme(QObject):
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = system_is_dark if self.choice == "system" else self.choice == "dark"
         colors = DARK if dark else LIGHT
-        if self._applied and colors is self.colors:
+        if self._sheet and colors is self.colors:
             return
-        self.colors, self._applied = colors, True
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        application.setStyleSheet("")  # replacing one sheet by another directly is 4 times slower
-        application.setPalette(_palette(colors))
-        application.setStyleSheet(_stylesheet(colors))
+        self.colors, self._sheet = colors, _stylesheet(colors)
+        dressed = [window for window in QApplication.topLevelWidgets() if window.styleSheet()]
+        for window in dressed:
+            window.setStyleSheet("")  # replacing one sheet by another directly is 4 times slower
+        QApplication.setPalette(_palette(colors))
+        for window in dressed:
+            self.dress(window)
         self.changed.emit()
 
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
+from afterwit_desktop.theme.look import theme
 from afterwit_desktop.widgets.controls import Button, ButtonKind, TextField
 from afterwit_desktop.widgets.labels import Label
 from afterwit_desktop.widgets.layout import STRETCH, column, row
@@ -31,6 +32,8 @@ class Dialog(QDialog):
         self, parent: QWidget | None, title: str, text: str = "", *, width: int = 480
     ) -> None:
         super().__init__(parent)
+        if parent is None:
+            theme.dress(self)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)

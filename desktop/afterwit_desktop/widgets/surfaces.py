@@ -1,7 +1,8 @@
 """The parts that pages are made of: header, card, banner and empty state."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 
 from afterwit_desktop.theme import icons
 from afterwit_desktop.theme.colors import Tone
@@ -85,7 +86,7 @@ class EmptyState(QWidget):
         self.text = Label(text, "muted", wrap=True)
         for label in (self.title, self.text):
             label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        middle = boxed(
+        self._middle = middle = boxed(
             column(
                 STRETCH,
                 row(STRETCH, self._icon, STRETCH),
@@ -98,8 +99,12 @@ class EmptyState(QWidget):
                 spacing=6,
             )
         )
-        middle.setMaximumWidth(max(420, sum(each.sizeHint().width() + 12 for each in buttons)))
         self.setLayout(row(middle, margins=(PAGE_MARGIN, PAGE_MARGIN, PAGE_MARGIN, 40)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Its buttons have their width only once they are in the window."""
+        widths = (each.sizeHint().width() + 12 for each in self.findChildren(QAbstractButton))
+        self._middle.setMaximumWidth(max(420, sum(widths)))
 
     def say(self, title: str, text: str = "", icon: str = "") -> None:
         self.title.setText(title)
