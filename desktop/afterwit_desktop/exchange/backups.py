@@ -1,17 +1,22 @@
 """Making and restoring backups from the window, and the daily ones."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 
 from afterwit import AfterwitError, Memory, Progress
-from afterwit.api.exchange import Backup
-from afterwit.window import Restored
 from afterwit_desktop.exchange.choosing import choose_folder, choose_new_path
 from afterwit_desktop.exchange.descriptions import content, moment
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.dialogs import confirm
+
+if TYPE_CHECKING:
+    from afterwit.api.exchange import Backup
+    from afterwit.window import Restored
 
 DAILY_SETTING = "backups/daily"
 

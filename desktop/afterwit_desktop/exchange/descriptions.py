@@ -1,12 +1,17 @@
 """Imports and backups in words."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from afterwit.api.exchange import Backup, FileReport, ImportReport
-from afterwit.window import ImportBatch
 from afterwit_desktop.widgets.rows import Row
 from afterwit_desktop.widgets.wording import ago, plural
+
+if TYPE_CHECKING:
+    from afterwit.api.exchange import Backup, FileReport, ImportReport
+    from afterwit.window import ImportBatch
 
 _BACKUP_KINDS = {"daily": "Daily", "safety": "Before a restore", "manual": "On request"}
 

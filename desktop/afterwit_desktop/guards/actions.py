@@ -1,7 +1,10 @@
 """Adding, editing, narrowing, switching and removing a lesson's guards."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -10,13 +13,16 @@ from afterwit import Memory, Refused
 from afterwit.api.guards import Guard
 from afterwit.api.records import Details, Lesson, Stored
 from afterwit.api.review import Item, Receipt
-from afterwit.window import DRAFT_GUARD, FixedPlace, HeldEdit
+from afterwit.window import DRAFT_GUARD
 from afterwit_desktop.guards.editor import GuardEditor
 from afterwit_desktop.guards.texts import key_of
 from afterwit_desktop.pages.saving import save
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.wording import one_line, plural
+
+if TYPE_CHECKING:
+    from afterwit.window import FixedPlace, HeldEdit
 
 
 def guards_in(edit: HeldEdit) -> list[Guard]:

@@ -1,17 +1,19 @@
 """Writes a guard, proving it and trying it on a repository as one types."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QMenu
 
 from afterwit import AfterwitError, BadInput, Memory, Progress
-from afterwit.api.guards import Guard, Tryout
+from afterwit.api.guards import Guard
 from afterwit.api.records import Lesson, Stored
 from afterwit.api.review import Receipt
-from afterwit.window import DraftedGuard, FixedPlace
 from afterwit_desktop.guards.form import GuardForm
 from afterwit_desktop.guards.hits import Hits
 from afterwit_desktop.guards.texts import GuardTexts
@@ -25,6 +27,10 @@ from afterwit_desktop.widgets.labels import plain_tooltip
 from afterwit_desktop.widgets.layout import ScrollPage, column, row
 from afterwit_desktop.widgets.surfaces import Banner
 from afterwit_desktop.widgets.wording import plural
+
+if TYPE_CHECKING:
+    from afterwit.api.guards import Tryout
+    from afterwit.window import DraftedGuard, FixedPlace
 
 type Write = Callable[[Memory, Guard, str], Receipt]
 """Stores the guard, off the UI thread. The text names the model that drafted it, if one did."""

@@ -1,17 +1,22 @@
 """Tells of new notices from the tray, while the window is not in front."""
 
+from __future__ import annotations
+
 import re
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QCheckBox, QSystemTrayIcon, QWidget
 
-from afterwit.api.review import Notice
 from afterwit_desktop.session import Session
 from afterwit_desktop.theme.icons import app_icon
 from afterwit_desktop.widgets.dialogs import field
 from afterwit_desktop.widgets.layout import boxed
 from afterwit_desktop.widgets.wording import one_line
+
+if TYPE_CHECKING:
+    from afterwit.api.review import Notice
 
 SETTING = "inbox/tray-notices"
 # So that a sync or an import makes one notice.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt
@@ -72,6 +73,7 @@ class MainWindow(QMainWindow):
         for feature in self._features:
             if feature.start:
                 feature.start(self.session)
+        self.session.read(self, _import_ahead, lambda _: None)
 
     def is_settled(self) -> bool:
         """True when everything on show has loaded."""
@@ -149,3 +151,11 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{feature.title} – Afterwit")
         self.current_screen.setFocus()
         self.current_screen.navigate(place.argument)
+
+
+def _import_ahead(_: Memory) -> None:
+    """What screens would else import on the UI thread as they first open. None of it uses Qt."""
+    import_module("markdown_it")
+    for module in map(import_module, ("afterwit.window", "afterwit.api.assist")):
+        for name in module.__all__:
+            getattr(module, name)
