@@ -108,6 +108,10 @@ def measure(desk, folder, options):
         desk.settle()
         desk.go("graph")
     wait_until(lambda: not desk.session.jobs.commands)
+    with stalls(meter, "each other screen's first opening"):
+        for feature in load_features():
+            if feature.screen and feature.name not in desk.window.screens:
+                desk.go(feature.name)
     if not options.stalls_only:
         measure_use(desk, options.rounds)
     desk.go("search", "deadlock")
