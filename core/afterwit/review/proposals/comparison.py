@@ -34,7 +34,7 @@ _LEAST_USUAL = 0.21
 _USUAL_WEIGHT = 0.5
 _LEAST_STRENGTH = 0.38
 # Two faults in one part share a subject too. What tells a shared cause is how it is explained.
-_USUAL_CAUSE_OVERLAP = 0.18
+_USUAL_CAUSE_OVERLAP = 0.12
 # Above this usual score, components are parts of one product, and no different technologies.
 _CROWDED = 0.3
 # Across technologies no subject explains a likeness, so less of it will do.
