@@ -164,6 +164,25 @@ def test_a_page_of_entries_gives_a_lesson_for_each(memory, name, rules):
         assert rule.endswith(ending)
 
 
+@pytest.mark.parametrize("name", ["a.md", "the-agent-skips-setup-instructions.md"])
+def test_an_account_stays_one_whatever_follows_its_solution(memory, tmp_path, name):
+    text = "# Lost ids\n## Problem\nEdits vanish.\n## Solution\nAlways save the id.\n"
+    text += "## Ids must round-trip\n**Rule:** Test it.\n## Dead filters\n**Rule:** Drop them.\n"
+
+    write_and_import(memory, tmp_path, name, text)
+
+    assert [lesson.title for lesson in lessons_in(memory)] == ["Lost ids"]
+
+
+@pytest.mark.parametrize("heading", ["Sources", "Cross-References", "Files Modified"])
+def test_a_list_of_pointers_is_no_entry(memory, tmp_path, heading):
+    text = "# Gotchas\n## No sound\nReplug it.\n## Slow start\nWait for it.\n"
+
+    write_and_import(memory, tmp_path, "a.md", f"{text}## {heading}\n- The audio manual")
+
+    assert rules_in(memory) == ["Replug it.", "Wait for it."]
+
+
 def test_an_entry_keeps_all_its_options_and_their_code(memory):
     report = bring_in(memory, CASES / "options.mdx")
 

@@ -46,7 +46,8 @@ def entries_of(page: Section, name: str, *, is_incident: bool) -> list[Entry]:
         return len(topics) > 1 and sum(map(bool, map(fits, topics))) >= share * len(topics)
 
     repeats, is_named_so = most(_labels_answer, 2 / 3), _names_collection(f"{name} {page.heading}")
-    is_one = "timeline" in own or (not repeats and ("cause" in own or own >= {"symptom", "fix"}))
+    is_told = "cause" in own or own >= {"symptom", "fix"}
+    is_one = "timeline" in own or (is_told and (not repeats or _states_one_problem(page)))
     if is_one and (is_incident or not is_named_so or len(topics) <= len(own) + 1):
         return []
     asks = not own and most(lambda topic: topic.heading.endswith("?"), 2 / 3)
@@ -57,6 +58,12 @@ def entries_of(page: Section, name: str, *, is_incident: bool) -> list[Entry]:
         return list(_entries(page, is_whole=False))
     # A manual that is about something else may still have a Troubleshooting section.
     return [] if is_incident or "symptom" in own else list(_within(page))
+
+
+def _states_one_problem(page: Section) -> bool:
+    """It opens with its only "Problem", so the headings that follow belong to that."""
+    roles = [role_of(part.heading) for part in page.children]
+    return roles.count("symptom") == 1 and all(roles[: roles.index("symptom")])
 
 
 def _within(section: Section) -> Iterator[Entry]:

@@ -45,7 +45,8 @@ _LABELS: dict[Role, str] = {
     "summary": r"(incident |issue |executive )?summary|overview|tl ?dr|description|context"
     r"|background|(user |customer )?impact|what happened|detection|investigation|lead ?up"
     r"|trigger|introduction|conclusion|recap|zusammenfassung|resumen",
-    "aside": r"references?|related( \w+)?|see also|links|appendix|(table of )?contents|resources"
+    "aside": r"(cross )?references?|related( \w+)?|see also|links|appendix|(table of )?contents"
+    r"|(re)?sources|files (affected|changed|involved|modified)|(affected|changed|modified) files"
     r"|(further|additional|more) (reading|info\w*)|attachments|comments|authors?|owners?|status"
     r"|(getting|more|further|need( more)?) help|still (stuck|need help|having \w+)|contact( us)?"
     r"|support|pre ?req\w*|applies to|when to apply|severity|environment",

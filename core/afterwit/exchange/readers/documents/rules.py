@@ -13,7 +13,7 @@ from afterwit.text.masking import mask
 
 RULE_FILE = re.compile(
     r"/(?:AGENTS?|GEMINI|MEMORY|CONVENTIONS)(?:\.\w+)*$|(?i:\.mdc$|/(?:claude|agents)(?:\.\w+)+$"
-    r"|[-.]instructions\.md$|/\.?(?:cursor|windsurf|cline)?rules(?:\.\w+)?$)"
+    r"|(?:\.|/copilot-)instructions\.md$|/\.?(?:cursor|windsurf|cline)?rules(?:\.\w+)?$)"
     r"|/\.(?:(?:claude|cursor|windsurf|roo)/rules|clinerules)/"
 )
 _ORDERING_HEADING = re.compile(
