@@ -183,6 +183,15 @@ def test_a_list_of_pointers_is_no_entry(memory, tmp_path, heading):
     assert rules_in(memory) == ["Replug it.", "Wait for it."]
 
 
+def test_a_closing_topic_that_names_no_problem_is_no_failure(memory, tmp_path):
+    text = "# Shell notes\n## Empty grep\n**Fix:** Test it.\n## Lost quote\n**Fix:** Double it.\n"
+
+    report = write_and_import(memory, tmp_path, "a.md", text + "## In a nutshell\nMind the edges.")
+
+    assert (report.lessons, report.failures) == (2, 0)
+    assert "Mind the edges." in lessons_in(memory)[0].description
+
+
 def test_an_entry_keeps_all_its_options_and_their_code(memory):
     report = bring_in(memory, CASES / "options.mdx")
 

@@ -55,7 +55,9 @@ def entries_of(page: Section, name: str, *, is_incident: bool) -> list[Entry]:
     if is_named_so or ((asks or lists) and not is_incident):
         return _answers(page)
     if repeats:
-        return list(_entries(page, is_whole=False))
+        # A closing checklist or summary is no failure, and stays with the page's own text.
+        entries = _entries(page, is_whole=False)
+        return [e for e in entries if e.rule or e.error or e.cause or PROBLEM.search(e.title)]
     # A manual that is about something else may still have a Troubleshooting section.
     return [] if is_incident or "symptom" in own else list(_within(page))
 
