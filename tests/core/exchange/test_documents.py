@@ -93,6 +93,19 @@ def test_an_account_that_labels_no_rule_is_a_failure_that_needs_one(memory, path
 
 
 @pytest.mark.parametrize(
+    "label",
+    ["Working Solution", "Fix applied", "What fixed it", "General rule", "Prevention checklist"],
+)
+def test_a_label_counts_with_a_word_beside_it(memory, tmp_path, label):
+    text = f"# Mail stalls\n## Problem description\nNo mail.\n## {label}\nRotate the logs.\n"
+
+    write_and_import(memory, tmp_path, "a.md", text)
+
+    (lesson,) = lessons_in(memory)
+    assert (lesson.error, lesson.rule) == ("No mail.", "Rotate the logs.")
+
+
+@pytest.mark.parametrize(
     "part",
     [
         "## Lessons learned\n### What went well\n- We were paged.\n### What went wrong\n- Slow.",

@@ -23,17 +23,20 @@ _LABELS: dict[Role, str] = {
     r"|dead ends?|ruled out|(alternatives?|options) considered|what not to do",
     "lesson": r"lessons?( learn(ed|t))?|learnings?|take ?aways?|rule( of thumb)?|guidance"
     r"|what (we|i) (have )?learn(ed|t)|erkenntnisse|lecciones( aprendidas)?",
-    "fix": r"fix(es)?|solutions?|remed(y|ies)|work ?arounds?|what to do|try this|do this instead"
+    "fix": r"fix(es)?|solutions?|remed(y|ies)|work ?arounds?|what to do( instead)?|try this"
+    r"|do this instead|what (fixed|solved) it|correct (approach|pattern)"
     r"|(how |steps )?to (fix|resolve|solve)( (it|this|problem|issue|error))?"
     r"|losung|solucion",
-    "prevention": r"prevention( strateg(y|ies))?|prevent(at)?ive measures?|vorbeugung"
+    "prevention": r"prevention( (strateg(y|ies)|checklist|guidance|rules?|tips))?"
+    r"|prevent(at)?ive measures?|vorbeugung"
     r"|(how )?to (prevent|avoid)( (it|this))?( in future)?|preventing (a )?recurrence",
     # What was done that day in a post-mortem, and what to do in a runbook.
     "response": r"resolutions?|mitigations?|remediations?|recovery|behebung"
     r"|how (we|it was) (fixed|resolved|solved)( it)?",
     "cause": r"causes?( analysis)?|reasons?|why( (it|this) (happen(s|ed)|works))?|rca|ursachen?"
     r"|causas?( raiz)?|explanation",
-    "symptom": r"symptoms?|problem( statement)?|issue|error( message)?|mistake|meaning|fehler"
+    "symptom": r"symptoms?|problem( (statement|description|summary|symptoms?))?|issue|mistake"
+    r"|error( message)?|meaning|fehler"
     r"|how to spot( problem)?|what youll see|sintomas?|problema",
     "verification": r"verif(y|y it|ication)|validation|how to verify",
     "timeline": r"(\w+ )?timeline( of events| .*times.*)?|chronology|(sequence of )?events",
@@ -61,7 +64,8 @@ PROBLEM = re.compile(
 _PATTERNS = {role: re.compile(names) for role, names in _LABELS.items()}
 _QUALIFIERS = re.compile(
     r"\b(?:\d+|the|our|root|key|main|likely|possible|probable|recommended|suggested|permanent"
-    r"|actual|final|quick|long term|common)\b|^[一二三四五六七八九]\b|(?<=tion )steps$"
+    r"|actual|final|quick|long term|common|general|reusable|working|implemented|applied)\b"
+    r"|^[一二三四五六七八九]\b|(?<=tion )steps$"
 )
 _LABELLED_LINE = re.compile(
     r"[>|\s]*(?P<bold>\*\*|__)?(?P<label>[^:：|*\n]{1,60}?)(?(bold)[:：]?(?P=bold))"
