@@ -12,7 +12,7 @@ from afterwit.cli import console
 _IMAGE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.command()
+@click.command(cls=console.TakesText)
 @click.argument("text", nargs=-1)
 @click.option("--title", default="", help="By default the line that names the error.")
 @click.option("--rule", default="", help="What to do from now on; it makes a proposed lesson.")

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,8 +16,44 @@ from afterwit import BadInput, Memory, Progress
 from afterwit.api.text import for_terminal
 
 MAX_REQUEST_BYTES = 8_000_000
+_LIKE_AN_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=\S*)?")
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Answer in JSON.")
+
+def _pass_json_on(context: click.Context, _: click.Parameter, is_given: bool) -> bool:
+    """`problems --json show ID` answers in JSON too."""
+    if is_given and isinstance(context.command, click.Group):
+        context.default_map = {name: {"as_json": True} for name in context.command.commands}
+    return is_given
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_pass_json_on, help="Answer in JSON."
+)
+
+
+class TakesText(click.Command):
+    """Its text may start with a dash, as "-bash: make: command not found" does.
+
+    With `ignore_unknown_options`, so may a single word. By itself, click would find a -h in it.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = (each for each in self.get_params(ctx) if isinstance(each, click.Option))
+        takes_value = {name: not option.is_flag for option in own for name in option.opts}
+        options, words, rest = list[str](), list[str](), iter(args)
+        for word in rest:
+            is_mistyped = _LIKE_AN_OPTION.fullmatch(word) and not ctx.ignore_unknown_options
+            if word == "--":
+                words += rest
+            elif takes_value.get(word):
+                if (value := next(rest, None)) is None:
+                    raise click.BadOptionUsage(word, f"Option {word!r} requires an argument.", ctx)
+                options += [word, value]
+            elif word.partition("=")[0] in takes_value or is_mistyped:
+                options.append(word)
+            else:
+                words.append(word)
+        return super().parse_args(ctx, [*options, "--", *words])
 
 
 def open_memory() -> Memory:

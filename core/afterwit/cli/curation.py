@@ -73,7 +73,7 @@ def edit(
     print_receipt(receipt, as_json)
 
 
-@lesson.command("this-was-it")
+@lesson.command("this-was-it", cls=console.TakesText)
 @click.argument("lesson_id", metavar="ID")
 @click.argument("text", nargs=-1)
 @click.option("--share", is_flag=True, help="Agree that the team sees TEXT, on a shared lesson.")

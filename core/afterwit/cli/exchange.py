@@ -154,6 +154,8 @@ def export(
       afterwit export lessons.html
       afterwit export one.html --id ID
     """
+    if path == "-":
+        raise click.UsageError("An export is a file or a folder, not standard output. Name one.")
     with console.progress_bar() as progress:
         exchange = console.open_memory().exchange
         report = exchange.export(

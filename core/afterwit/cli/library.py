@@ -21,7 +21,7 @@ _JSON_FIELDS = (
 )
 
 
-@click.command("list")
+@click.command("list", cls=console.TakesText)
 @click.argument("words", nargs=-1)
 @filter_options
 @click.option("--owner", help="Only lessons with this owner; '' for those with none.")

@@ -150,7 +150,7 @@ def split(memory: Memory, failures: tuple[str, ...], as_json: bool) -> None:
     print_receipt(memory.insights.triage.split(failures), as_json)
 
 
-@problems.command()
+@problems.command(cls=console.TakesText)
 @_one
 @click.argument("title")
 @console.json_option

@@ -52,7 +52,7 @@ def filter_options[F: Callable[..., None]](command: F) -> F:
     return command
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(cls=console.TakesText, context_settings={"ignore_unknown_options": True})
 @click.argument("text", nargs=-1)
 @click.option("--limit", type=click.IntRange(1), default=10, help="Most results; 10 by default.")
 @filter_options
@@ -90,7 +90,7 @@ def search(
         print_search(answer, weak=weak)
 
 
-@click.command()
+@click.command(cls=console.TakesText)
 @click.argument("text", nargs=-1)
 @click.option("--jsonl", is_flag=True, help="One request a line in, one answer a line out.")
 @click.option("--json", "as_json", is_flag=True, help="Answer TEXT in JSON on a terminal too.")

@@ -8,7 +8,7 @@ from afterwit.cli import console
 from afterwit.cli.lesson_options import print_receipt
 
 
-@click.command(context_settings={"ignore_unknown_options": True})  # a comment may start with "-"
+@click.command(cls=console.TakesText)
 @click.argument("record_id", metavar="ID")
 @click.argument("text", required=False)
 @click.option("--edit", is_flag=True, help="ID is your comment, and TEXT replaces it.")
@@ -24,8 +24,6 @@ def comment(record_id: str, text: str | None, edit: bool, delete: bool, as_json:
     """
     if delete != (text is None) or (edit and delete):
         raise click.UsageError("Give the comment's TEXT, or --delete alone.")
-    if text and text.startswith("--") and not any(map(str.isspace, text)):
-        raise click.NoSuchOption(text)
     review = console.open_memory().review
     if text is None:
         receipt = review.delete_comment(record_id)

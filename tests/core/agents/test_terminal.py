@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -76,6 +77,25 @@ def test_recall_takes_its_text_as_an_argument(no_model, memory, cli):
 def test_mistyped_command_suggests_the_right_one(capsys, typed, meant):
     assert run([typed]) == 2
     assert f"Did you mean '{meant}'" in capsys.readouterr().err
+
+
+def test_text_may_start_with_a_dash(no_model, home, capsys):
+    def answer(*arguments, status=0):
+        assert run(arguments) == status
+        return json.loads(capsys.readouterr().out)
+
+    error, remark = "-bash: shellcheck: command not found", "- the first point"
+    added = answer("add", error, "--rule", "- Install shellcheck first", "--json")
+    lesson, failure = added["lesson_id"], added["failure_id"]
+    assert answer("recall", error)["lessons"][0]["rule"] == "- Install shellcheck first"
+    assert answer("search", "--json", error, "--limit=1", "-shared")["results"]
+    answer("comment", lesson, remark, "--json")
+    assert answer("show", lesson, "--json")["comments"][0]["text"] == remark
+    answer("problems", "rename", failure, error, "--json")
+    assert answer("problems", "--json", "show", failure)["title"] == error
+    assert "--rul" in answer("add", "--json", error, "--rul", "x", status=2)["error"]
+    assert "requires" in answer("add", "--json", error, "--rule", status=2)["error"]
+    assert "standard output" in answer("export", "-", "--json", status=2)["error"]
 
 
 @pytest.mark.parametrize(

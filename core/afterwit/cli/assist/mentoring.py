@@ -15,8 +15,7 @@ from afterwit.cli.assist.bank import observation_json, print_observations
 _SHOWN_OBSERVATIONS = 10
 
 
-# An error may start with a dash, as in "-bash: make: command not found".
-@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command(cls=console.TakesText, context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, required=True, metavar="TEXT|-")
 @click.option("--new", "new_session", is_flag=True, help="Start a new session.")
 @console.json_option
