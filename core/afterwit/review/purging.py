@@ -12,13 +12,10 @@ from afterwit.model.curation import Report
 from afterwit.model.errors import Failed, Refused
 from afterwit.model.nodes import Agent, Failure, Lesson
 from afterwit.model.records import Edge, Stored, kind_of
-from afterwit.model.screenshots import screenshot_ids
 from afterwit.review.lineage import PARENT_SOURCE
 from afterwit.review.proposals.drafting import MERGED
-from afterwit.store.leftovers import said_about
-from afterwit.store.log import EACH, listed
+from afterwit.store.leftovers import belonging_to, groups_naming
 from afterwit.store.store import Store
-from afterwit.store.triage import triage_naming, triage_only_about
 from afterwit.text.phrases import counted
 from afterwit.text.sentences import first_sentence
 
@@ -179,7 +176,7 @@ def _neighbours(store: Store, root: str) -> Iterator[str]:
     for edge in store.edges([root]):
         if edge.type not in _NOT_OWNED:
             yield _other_end(edge, root)
-    yield from triage_naming(store, root)
+    yield from groups_naming(store, root)
     if report := store.get(root, Report):
         yield report.record.lesson
 
@@ -210,21 +207,7 @@ def _owned(store: Store, doomed: Collection[str]) -> Iterator[str]:
             if edge == by or (kind_of(other) == Lesson.kind and edge not in _NOT_OWNED)
         ):
             yield candidate
-    yield from triage_only_about(store, doomed)
-    failures = (key for key in doomed if kind_of(key) == Failure.kind)
-    pictures = [key for failure in failures for key in screenshot_ids(failure)]
-    yield from store.get_many(pictures)
-    yield from (key for key, why in store.gone(pictures).items() if why == "removed")
-    each = EACH.replace("?", "?1")
-    rows = store.database.query(
-        "SELECT id FROM records "
-        "WHERE kind IN ('capture', 'repair', 'report', 'feedback', 'ruling', 'draft') "
-        f"AND (body ->> 'lesson' IN {each} OR body ->> 'failure' IN {each} OR EXISTS "
-        f"(SELECT 1 FROM json_each(body, '$.lessons') AS named WHERE named.value IN {each}))",
-        [listed(doomed)],
-    )
-    yield from (record_id for (record_id,) in rows)
-    yield from said_about(store, doomed)
+    yield from belonging_to(store, doomed)
 
 
 def _other_end(edge: Edge, one: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from afterwit import NotFound
+from afterwit.model.screenshots import screenshot_ids
 from tests.support.cases import case
 from tests.support.curating import add, add_all
 from tests.support.falkor import Server
@@ -96,4 +97,31 @@ def test_a_purge_by_sync_leaves_nothing_in_any_members_home(tmp_path):
         reader.backups.restore(outside, replace=True)
         assert files_with_it(reader.home) == []
         crew.sync()
+        assert len(crew.digests()) == 1
+
+
+def test_what_named_a_record_goes_too_even_if_written_unaware_of_the_purge(no_model, tmp_path):
+    picture = b"\x89PNG\r\n\x1a\n" * 3
+    with Server(tmp_path / "server") as server, Crew(server.url, tmp_path) as crew:
+        lead, ben = crew.lead, crew.add("Ben", "reviewer")
+        added = lead.add({"error": "KeyError: 'price'", "rule": "Give prices a default."})
+        lesson, failure = added.lesson_id, added.failure_id
+        share(lead, lesson)
+        lead.insights.rename_area(lesson, f"{SECRET} a")
+        lead.undo(lead.review.report(lesson, "never_a_failure", note=SECRET, wait=True).event)
+        crew.sync()
+        ben.insights.triage.rename(failure, f"{SECRET} b")
+        ben.insights.rename_area(lesson, f"{SECRET} c")
+        ben.review.report(lesson, "never_a_failure", note=f"{SECRET} d", wait=True)
+        ben.capturing.attach(failure, [picture])
+        share(ben, failure)
+
+        lead.review.purge(lesson)
+        assert files_with_it(lead.home) == []
+        ben.team.sync()
+        assert ben.capturing.screenshots(screenshot_ids(failure)) == [picture]
+        crew.sync()
+
+        assert files_with_it(lead.home, ben.home, tmp_path / "server") == []
+        assert ben.capturing.screenshots(screenshot_ids(failure)) == []
         assert len(crew.digests()) == 1
