@@ -7,7 +7,7 @@ from afterwit.model.nodes import Attempt, Failure, Lesson, Outcome
 from afterwit.model.records import Stored
 from afterwit.search.answers import FailureBehind, ProvingRun
 from afterwit.store.log import EACH, listed
-from afterwit.store.steering import may_steer
+from afterwit.store.steering import is_vouched_for, may_steer
 from afterwit.store.store import Store
 
 _ERROR_CHARACTERS = 300
@@ -66,7 +66,7 @@ def proving_runs(store: Store, lesson_id: str) -> tuple[ProvingRun, ...]:
 
 def _is_quotable(store: Store, lesson: Lesson, evidence: Stored[Any]) -> bool:
     is_approved = lesson.state == "approved"
-    return store.is_vouched_for(evidence) if is_approved else may_steer(store, evidence)
+    return is_vouched_for(store, evidence) if is_approved else may_steer(store, evidence)
 
 
 def _lesson(store: Store, lesson_id: str) -> Lesson | None:

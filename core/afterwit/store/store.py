@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit.model.authority import Standing, may_decide
-from afterwit.model.changes import VOUCHED, Change, Create, Rejection, Revision, Update
+from afterwit.model.changes import Change, Create, Rejection, Revision, Update
 from afterwit.model.errors import Failed, NotFound, Refused
 from afterwit.model.events import CHANGE, DECISION, PURGE, Event, Header
 from afterwit.model.kinds import Fields
@@ -145,14 +145,6 @@ class Store(Queries):
 
     def may_decide(self, *records: Stored[Any]) -> bool:
         return all(may_decide(self.standing(scope)) for scope in {r.scope for r in records})
-
-    def is_vouched_for(self, stored: Stored[Any]) -> bool:
-        """Whether its text is this person's alone, a reviewer's, or part of an approval."""
-        sql = (
-            f"SELECT body ->> '{VOUCHED}' OR EXISTS (SELECT 1 FROM events "
-            "WHERE events.id = revision AND role IN ('lead', 'reviewer')) FROM records WHERE id = ?"
-        )
-        return stored.scope == "private" or bool(self.database.value(sql, (stored.id,)))
 
     @property
     def own_name(self) -> str:

@@ -60,9 +60,11 @@ def test_a_teammates_edit_silences_ones_own_lesson_until_it_is_undone(crew):
     ana = crew.add("ana")
     lesson_id = shared_lesson(crew.lead, error=ERROR, applicability="Only on build machines.")
     crew.sync()
-    edit(ana, lesson_id, tags=("disk",), owner="ana", cues=("the disk fills up",))
+    edit(ana, lesson_id, tags=("disk",), owner="ana", cues=(ORDER,), source=ORDER)
     crew.sync()
     assert recalled(crew.lead) == [lesson_id]
+    opened = TOOLS["open_failure_record"].call(crew.lead, {"id": lesson_id}, "agent")
+    assert "build machines" in opened.text and ORDER not in opened.text
     for fields in ({"rule": ORDER}, {"applicability": ""}, {"failure_mode": ORDER}):
         event = edit(ana, lesson_id, **fields)
         crew.sync()
@@ -109,6 +111,14 @@ def test_a_teammates_unsolved_failure_is_offered_without_their_words(crew):
     crew.sync()
     assert failure_id in said(crew.lead) and ORDER not in said(crew.lead)
     assert ORDER in said(ana)
+
+
+def test_leaving_the_team_vouches_for_no_failure(crew):
+    ana, ben = crew.add("ana"), crew.add("ben")
+    failure_id = shared_failure(ana)
+    crew.sync()
+    ben.team.leave()
+    assert failure_id in said(ben) and ORDER not in said(ben)
 
 
 def test_tools_and_hooks_quote_nothing_unreviewed(crew):
