@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from afterwit import AfterwitError
 from afterwit.api.exchange import ImportReport
@@ -17,6 +16,7 @@ from afterwit_desktop.widgets.controls import Button
 from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.jobs import Job
 from afterwit_desktop.widgets.labels import ElidedLabel
+from afterwit_desktop.widgets.layout import stacked
 from afterwit_desktop.widgets.progress import JobProgress
 from afterwit_desktop.widgets.surfaces import EmptyState
 from afterwit_desktop.widgets.wording import plural
@@ -81,9 +81,7 @@ class ImportDialog(Dialog):
         )
         self._preview = Preview()
         self._preview.corrected.connect(self._refresh_preview)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self._message)
-        self._pages.addWidget(self._preview)
+        self._pages = stacked(self._message, self._preview)
         self.body.addWidget(self._pages, 1)
         self._summary = ElidedLabel("", "strong")
         self._progress = JobProgress()

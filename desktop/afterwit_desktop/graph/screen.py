@@ -28,7 +28,7 @@ from afterwit_desktop.navigation import Place
 from afterwit_desktop.pages.beginning import awaiting_records
 from afterwit_desktop.session import Session
 from afterwit_desktop.widgets.controls import Button, IconButton, TextField
-from afterwit_desktop.widgets.layout import Divider, boxed, column
+from afterwit_desktop.widgets.layout import Divider, boxed, column, stacked
 from afterwit_desktop.widgets.splitter import Splitter
 
 type Aim = Callable[[Scene], object]
@@ -129,9 +129,9 @@ class GraphScreen(GraphView):
         drawing = boxed(column(*parts, spacing=0, grow=self.canvas))
         splitter = Splitter(self.session.settings, "graph/list", drawing, side, share=0.78)
         hint = "Record or import lessons and failures, and they appear here in named areas."
-        self.pages = QStackedWidget()
-        self.pages.addWidget(splitter)
-        self.pages.addWidget(awaiting_records(self.session, "graph", "Nothing to draw yet", hint))
+        self.pages = stacked(
+            splitter, awaiting_records(self.session, "graph", "Nothing to draw yet", hint)
+        )
         self._modes = QStackedWidget()
         self._modes.addWidget(boxed(column(self.header, self.pages, spacing=0, grow=self.pages)))
         self.setLayout(column(self._modes))

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal
 
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from afterwit import AfterwitError, Memory
 from afterwit.api.review import Notice
@@ -16,7 +15,7 @@ from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button, Segmented
 from afterwit_desktop.widgets.labels import ElidedLabel
-from afterwit_desktop.widgets.layout import Divider, boxed, column, row
+from afterwit_desktop.widgets.layout import Divider, boxed, column, row, stacked
 from afterwit_desktop.widgets.rows import Row, RowList
 from afterwit_desktop.widgets.surfaces import EmptyState, PageHeader
 from afterwit_desktop.widgets.wording import ago, one_line, plural
@@ -67,11 +66,11 @@ class InboxScreen(View):
         self._bar = boxed(column(line, Divider(), spacing=0))
         self._page, self._hint = RecordPage(session), EmptyState("bell", "")
         align_left(self._page)
-        self._detail = _stacked(self._hint, self._page)
+        self._detail = stacked(self._hint, self._page)
         right = boxed(column(self._bar, self._detail, spacing=0, grow=self._detail))
         self._split = list_and_detail(session, self.rows, right, "inbox", 0.36)
         self._empty = EmptyState("bell", "")
-        self._stack = _stacked(self._empty, self._split)
+        self._stack = stacked(self._empty, self._split)
         self.setLayout(column(self._header, self._stack, spacing=0, grow=self._stack))
         self.setFocusProxy(self.rows)
         keys: dict[str, Callable[[], object]] = {
@@ -182,13 +181,6 @@ class InboxScreen(View):
         self.session.run(
             "Marking", lambda *_: written.result(), lambda _: self.session.tell_changed("inbox")
         )
-
-
-def _stacked(*pages: QWidget) -> QStackedWidget:
-    stack = QStackedWidget()
-    for page in pages:
-        stack.addWidget(page)
-    return stack
 
 
 def _heading(notice: Notice) -> str:

@@ -6,7 +6,7 @@ from itertools import batched
 from typing import NamedTuple
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout
 
 from afterwit import Memory
 from afterwit.api.insights import Finding, Headline, Overview
@@ -19,7 +19,7 @@ from afterwit_desktop.pages.beginning import awaiting_records
 from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button, Segmented
-from afterwit_desktop.widgets.layout import ScrollPage, column, row
+from afterwit_desktop.widgets.layout import ScrollPage, column, row, stacked
 from afterwit_desktop.widgets.surfaces import Banner, PageHeader
 from afterwit_desktop.widgets.wording import plural
 
@@ -123,9 +123,10 @@ class InsightsScreen(View):
         self._place()
 
         hint = "Record or import some failures, and this page shows which of them keep coming back."
-        self._pages = QStackedWidget()
-        self._pages.addWidget(ScrollPage(self.headlines, grid, max_width=1400))
-        self._pages.addWidget(awaiting_records(session, "insights", "No insights yet", hint))
+        self._pages = stacked(
+            ScrollPage(self.headlines, grid, max_width=1400),
+            awaiting_records(session, "insights", "No insights yet", hint),
+        )
         self._pages.hide()
         body = row(self._pages, self.records, spacing=0, grow=self._pages)
         self.setLayout(column(self.header, self.banner, body, spacing=0, grow=body))

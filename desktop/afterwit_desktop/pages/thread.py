@@ -39,6 +39,10 @@ class Thread(QWidget):
     def __init__(self, session: Session, details: Details, turns: Sequence[Turn]) -> None:
         super().__init__()
         self._session, self._details, self._earlier = session, details, list(turns)
+        # Its author sees at once what a teammate changed last.
+        self._news = next(
+            (t for t in turns[-1:] if details.is_own and t.by != details.author), None
+        )
         self._more = Button("", self._show_earlier, kind="link")
         self._column = column(self._more, spacing=10)
         self.setLayout(self._column)
@@ -95,6 +99,8 @@ class Thread(QWidget):
             )
             show.clicked.connect(show.hide)
             line.addWidget(show)
+            if turn is self._news:
+                show.click()
         line.addStretch(1)
         return boxed(column(line, below, spacing=4, margins=(12, 0)))
 

@@ -16,7 +16,16 @@ from afterwit_desktop.session import Session
 from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button, Segmented, TextField
 from afterwit_desktop.widgets.labels import Label
-from afterwit_desktop.widgets.layout import STRETCH, Divider, Flow, boxed, clear, column, row
+from afterwit_desktop.widgets.layout import (
+    STRETCH,
+    Divider,
+    Flow,
+    boxed,
+    clear,
+    column,
+    row,
+    stacked,
+)
 from afterwit_desktop.widgets.splitter import Splitter
 from afterwit_desktop.widgets.surfaces import Banner, EmptyState, PageHeader
 from afterwit_desktop.widgets.wording import plural
@@ -65,9 +74,7 @@ class ProblemsScreen(View):
         self.detail = ProblemDetail(session)
         self.detail.failures.selected.connect(self._offer)
         self._several = EmptyState("layers", "")
-        self._details = QStackedWidget()
-        self._details.addWidget(self._several)
-        self._details.addWidget(self.detail)
+        self._details = stacked(self._several, self.detail)
         self._buttons = Flow()
         bar = column(self._buttons, margins=(20, 10))
         right = boxed(column(bar, Divider(), self._details, spacing=0, grow=self._details))

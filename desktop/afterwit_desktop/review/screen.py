@@ -4,7 +4,6 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from afterwit import AfterwitError, Memory
 from afterwit.api.changes import ChangeSet
@@ -19,7 +18,7 @@ from afterwit_desktop.view import View
 from afterwit_desktop.widgets.controls import Button, IconButton, Segmented
 from afterwit_desktop.widgets.dialogs import Dialog
 from afterwit_desktop.widgets.labels import Label
-from afterwit_desktop.widgets.layout import column, row
+from afterwit_desktop.widgets.layout import column, row, stacked
 from afterwit_desktop.widgets.surfaces import EmptyState, PageHeader
 
 DECIDED, MINE = "decided", "mine"
@@ -81,9 +80,7 @@ class ReviewScreen(View):
         self._empty = EmptyState("review", "Comparing lessons…", "", self._look, self._next)
         self._next.hide()
         self._look.hide()
-        self._stack = QStackedWidget()
-        for page in (self._empty, self._queue, self._decided):
-            self._stack.addWidget(page)
+        self._stack = stacked(self._empty, self._queue, self._decided)
         self.setLayout(
             column(self._header, self._filters, self._stack, spacing=0, grow=self._stack)
         )

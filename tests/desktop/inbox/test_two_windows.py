@@ -36,6 +36,20 @@ def badge(desk, screen):
     return desk.window.sidebar.places[screen].count.text()
 
 
+def test_an_author_is_shown_how_a_teammate_reworded_their_lesson(crew, open_desk):
+    ben = crew.add("Ben")
+    share(ben, yaml := add(ben, "yaml"))
+    crew.sync()
+    crew.lead.review.edit(yaml, {"rule": "Quote codes in YAML."})
+    crew.sync()
+    desk = open_desk(ben)
+
+    desk.go("inbox")
+    desk.click_row("Notices", 0)
+
+    assert "lead changed its rule" in desk.text() and "Quote strings codes in YAML." in desk.text()
+
+
 def test_a_lesson_is_captured_shared_sent_back_corrected_approved_and_recalled(crew, open_desk):
     ben, cy = open_desk(crew.add("Ben")), crew.add("Cy")
     lead = open_desk(crew.lead)
