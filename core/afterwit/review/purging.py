@@ -14,7 +14,7 @@ from afterwit.model.nodes import Agent, Failure, Lesson
 from afterwit.model.records import Edge, Stored, kind_of
 from afterwit.review.lineage import PARENT_SOURCE
 from afterwit.review.proposals.drafting import MERGED
-from afterwit.store.leftovers import belonging_to, groups_naming
+from afterwit.store.leftovers import belonging_to, groups_naming, named_after
 from afterwit.store.store import Store
 from afterwit.text.phrases import counted
 from afterwit.text.sentences import first_sentence
@@ -84,6 +84,7 @@ def plan_purge(store: Store, reference: str) -> PurgePlan:
     doomed = dict.fromkeys([root, *sorted(quoting & near | unqualified)])
     while more := [key for key in _owned(store, doomed) if key not in doomed]:
         doomed.update(dict.fromkeys(more))
+    doomed.update(dict.fromkeys(named_after(store, list(doomed))))
     found = store.get_many({*doomed, *quoting})
     return PurgePlan(
         ids=tuple(doomed),

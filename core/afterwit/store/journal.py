@@ -100,9 +100,11 @@ class Journal:
 
     def forget_words(self, erased: Iterable[str], is_gone: Callable[[str], bool]) -> None:
         """Drops the text of the look-ups with a word that only these erased JSON bodies had."""
-        words = {word for body in erased for word in _words(re.sub(r"\\.", " ", body))}
+        words = {word for body in erased for word in telling_words(re.sub(r"\\.", " ", body))}
         is_gone = cache(is_gone)
-        self.forget_texts([e.id for e in self.since() if any(map(is_gone, words & _words(e.text)))])
+        self.forget_texts(
+            [e.id for e in self.since() if any(map(is_gone, words & telling_words(e.text)))]
+        )
 
     def forget(self, record_ids: Collection[str]) -> None:
         """Drops the text of the look-ups that found these records, as it may quote them."""
@@ -115,5 +117,5 @@ class Journal:
         self.database.scrub()
 
 
-def _words(text: str) -> set[str]:
+def telling_words(text: str) -> set[str]:
     return set(re.findall(r"\w{6,}", text.lower()))

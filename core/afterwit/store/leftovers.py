@@ -1,11 +1,12 @@
 """What exists only for another record, and has to go when that one is purged."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from afterwit.model.authority import may_decide
 from afterwit.model.nodes import Failure
 from afterwit.model.records import kind_of
 from afterwit.model.screenshots import screenshot_ids
+from afterwit.store.journal import telling_words
 from afterwit.store.log import EACH, listed
 from afterwit.store.store import Store
 
@@ -43,6 +44,23 @@ def belonging_to(store: Store, record_ids: Collection[str]) -> list[str]:
 def groups_naming(store: Store, record_id: str) -> list[str]:
     """The decisions on its problem, and the names of its area."""
     return _subjects(store, [_naming(*group) for group in _GROUPS.items()], [record_id])
+
+
+def named_after(store: Store, record_ids: Collection[str]) -> Iterator[str]:
+    """The names of their problems and areas with a word that only these records have."""
+    groups = _subjects(store, [_naming(*group) for group in _GROUPS.items()], record_ids)
+    sql = f"SELECT 1 FROM parts WHERE subject {{}} {_GOING} AND instr(lower(body), ?2) LIMIT 1"
+
+    def is_only_theirs(word: str) -> bool:
+        has = store.database.value
+        return bool(has(sql.format("IN"), (listed(record_ids), word))) and not has(
+            sql.format("NOT IN"), (listed([*record_ids, *groups]), word)
+        )
+
+    for group in groups:
+        name = " ".join(step.after.get("title", "") for step in store.history(group))
+        if any(map(is_only_theirs, telling_words(name))):
+            yield group
 
 
 def purge_leftovers(store: Store) -> None:

@@ -125,3 +125,15 @@ def test_what_named_a_record_goes_too_even_if_written_unaware_of_the_purge(no_mo
         assert files_with_it(lead.home, ben.home, tmp_path / "server") == []
         assert ben.capturing.screenshots(screenshot_ids(failure)) == []
         assert len(crew.digests()) == 1
+
+
+@pytest.mark.parametrize(("name", "stays"), [(f"Host {SECRET.title()}", False), ("Prices", True)])
+def test_a_problem_that_lives_on_loses_a_name_taken_from_the_record(no_model, memory, name, stays):
+    error = "KeyError: 'prices'"
+    leaky, other = (memory.add({"error": error, "cause": c}).failure_id for c in (SECRET, ""))
+    memory.insights.triage.rename(leaky, name)
+
+    memory.review.purge(leaky)
+
+    assert (memory.insights.triage.find(other).title == name) == stays
+    assert files_with_it(memory.home) == []
