@@ -38,7 +38,7 @@ _USUAL_CAUSE_OVERLAP = 0.12
 # Above this usual score, components are parts of one product, and no different technologies.
 _CROWDED = 0.3
 # Across technologies no subject explains a likeness, so less of it will do.
-_LEAST_STRENGTH_ACROSS = 0.18
+_LEAST_STRENGTH_ACROSS = 0.2
 _RULE_WEIGHT_ACROSS = 0.25
 _PLAINLY_CLOSE = 0.6
 
