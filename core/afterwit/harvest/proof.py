@@ -186,4 +186,5 @@ def _quote(errors: Sequence[str], run: RunResult) -> str:
     printed = (line for each in reports.failures_in(run.output) for line in each.message)
     first = errors[0].split("\n") if errors else []
     pieces = [reports.quotable(line) for line in printed if reports.lasting(line) in first]
-    return max(pieces[:3], key=lambda piece: min(len(piece), 20), default="")
+    # One that ends with a colon only announces the next.
+    return max(pieces[:3], key=lambda p: (not p.endswith(":"), min(len(p), 20)), default="")

@@ -11,7 +11,7 @@ from afterwit.model.confidence import Assessment
 from afterwit.model.environments import applies
 from afterwit.model.errors import BadInput
 from afterwit.model.nodes import Lesson
-from afterwit.model.past_fixes import past_fix
+from afterwit.model.past_fixes import is_bare_fix, is_its_failure, past_fix
 from afterwit.model.records import Stored
 from afterwit.search import context
 from afterwit.search.answers import MatchedChild, RecallAnswer, RecalledLesson
@@ -160,6 +160,11 @@ def _candidates(
     ]
     if mode == "exact":
         matches = [match for match in matches if _is_exact(query, match)]
+    # A project's tests fail in much the same words. The one that is named tells them apart.
+    fixes = [m.stored for m in matches if is_bare_fix(m.stored.record)]
+    unnamed = {fix.id for fix in fixes if not is_its_failure(fix.record, query.text)}
+    if len(unnamed) < len(fixes):
+        matches = [m for m in matches if m.stored.id not in unnamed]
     context.add_setting(matches, projects, query.component)
     context.add_graph(store, matches)
     if "\n" not in query.text and (period := period_in(query.text, store.now())):

@@ -100,6 +100,18 @@ def test_subject_that_says_nothing_gets_the_name_of_the_test(memory, folder):
     assert memory.show(fix).stored.record.title == "Fixes #12: the tax is ten"
 
 
+def test_pasted_failure_recalls_the_fix_of_its_own_test_alone(memory, folder):
+    shop(folder)
+    error, fixes = "not ok 1 - {} is set\nValueError: the price list has no such entry", {}
+    for name in ("rebate", "postage"):
+        test = f"[ -e {name} ] || {{ echo '{error.format(name)}'; exit 1; }}"
+        fixes[name] = commit(folder, f"Set the {name}", {name: "", f"tests/test_{name}.sh": test})
+    found = harvest(memory, folder, last=2)
+    for name, fix in fixes.items():
+        answer = memory.recall({"text": error.format(name)})
+        assert [lesson.lesson_id for lesson in answer.lessons] == [found[fix]]
+
+
 def test_command_that_never_passes_is_given_up_unless_it_has_worked(memory, folder):
     fixes = shop(folder)
     assert harvest(memory, folder)[fixes[0]].startswith("lesson")
