@@ -52,7 +52,7 @@ class Scratch:
         self.copied_bytes = 0
         # A folder that the back end shows under the copy, in place of copying its files.
         self.layer: Path | None = None
-        # The files that are not copied yet, by their place.
+        # The files and folders that are not copied yet, by their place.
         self.waiting: dict[str, os.DirEntry[str]] = {}
         # All that the run may fill, and that goes when it ends.
         self.folders = [root]
@@ -69,6 +69,11 @@ class Scratch:
             if self.layer and entry.path.startswith(f"{self.layer}{os.sep}"):
                 continue
             del self.waiting[place]
+            if entry.is_dir():
+                self.make_way(place).mkdir(exist_ok=True)
+                continue
+            if self.layer:
+                self.make_way(place)
             with _unless_unreadable(place, self):
                 target, status = f"{self.work}/{place}", entry.stat()
                 # shutil.copy2 takes twice as long over a small file.
@@ -77,6 +82,10 @@ class Scratch:
                 os.chmod(target, stat.S_IMODE(status.st_mode))  # noqa: PTH101
                 os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
                 self.copied_bytes += _size_on_disk(entry)
+
+    def make_way(self, place: str) -> Path:
+        (self.work / place).parent.mkdir(parents=True, exist_ok=True)
+        return self.work / place
 
     def bytes_written(self) -> int:
         entries = (entry for folder in self.folders for entry in _walk(folder))
@@ -186,13 +195,14 @@ def _copy_working_folder(job: Job, folder: Path, hidden: Sequence[Path], scratch
                 _take_file(entry, f"{parent}/{entry.name}", scratch, overlaid)
                 continue
             path, relative = Path(entry.path), parent / entry.name
-            (scratch.work / relative).mkdir()
             if path not in entered:
                 was_counted = top / parent in small and not is_tool_folder(path)
                 if not was_counted and _is_bulky(path):
+                    scratch.make_way(str(relative)).mkdir()
                     scratch.lent[relative] = path
                     continue
                 small.add(path)
+            scratch.waiting[str(relative)] = entry
             pending.append((top, relative))
 
 
@@ -215,12 +225,12 @@ def _is_installed(entry: os.DirEntry[str]) -> bool:
 def _take_file(entry: os.DirEntry[str], place: str, scratch: Scratch, overlaid: set[Path]) -> None:
     with _unless_unreadable(place, scratch):
         if entry.is_symlink():
-            (scratch.work / place).symlink_to(Path(entry.path).readlink())
+            scratch.make_way(place).symlink_to(Path(entry.path).readlink())
             scratch.links.append(Path(place))
         elif not entry.is_file():
             return  # A socket or pipe would be a way out of the sandbox.
         elif entry.stat().st_size > _MOST_BYTES and Path(place) not in overlaid:
-            (scratch.work / place).touch()
+            scratch.make_way(place).touch()
             scratch.lent[Path(place)] = Path(entry.path)
         else:
             scratch.waiting[place] = entry
