@@ -12,7 +12,8 @@ import msgspec
 
 from afterwit.exchange.starter import RecordedStep, Recording, starter_stories
 from afterwit.model.checks import check_hash
-from afterwit.sandbox.trials import RunOptions, run_check
+from afterwit.sandbox.steps import RunOptions
+from afterwit.sandbox.trials import run_check
 
 
 def record(story):

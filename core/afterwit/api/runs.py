@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from afterwit.sandbox.junit import junit_xml as junit_xml
     from afterwit.sandbox.running import RunReport as RunReport
     from afterwit.sandbox.service import Runs as Runs
-    from afterwit.sandbox.trials import RunOptions as RunOptions
+    from afterwit.sandbox.steps import RunOptions as RunOptions
     from afterwit.sandbox.verification import Verification as Verification
 else:
     __all__, __getattr__ = on_first_use(
@@ -34,7 +34,7 @@ else:
             "afterwit.sandbox.junit": "junit_xml",
             "afterwit.sandbox.running": "RunReport",
             "afterwit.sandbox.service": "Runs",
-            "afterwit.sandbox.trials": "RunOptions",
+            "afterwit.sandbox.steps": "RunOptions",
             "afterwit.sandbox.verification": "Verification",
         }
     )

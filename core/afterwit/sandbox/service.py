@@ -26,7 +26,8 @@ from afterwit.sandbox.history import (
 )
 from afterwit.sandbox.provenance import Provenance, provenance_of
 from afterwit.sandbox.running import CommandRuns
-from afterwit.sandbox.trials import RunOptions, Trial, run_check
+from afterwit.sandbox.steps import RunOptions
+from afterwit.sandbox.trials import Trial, run_check
 from afterwit.sandbox.verification import Verification, most_in_doubt_first, verify_lessons
 
 _DEFAULTS = RunOptions()

@@ -26,8 +26,6 @@ from afterwit.sandbox.steps import RunOptions, Steps, states_of
 from afterwit.store.projects import names_at
 from afterwit.text.masking import MASK
 
-__all__ = ["RunOptions"]
-
 _NOT_INSTALLED = re.compile(r"(?i)no module named|cannot find (module|package)|not found")
 
 

@@ -17,7 +17,8 @@ from afterwit.model.records import Stored
 from afterwit.sandbox.current import run_current
 from afterwit.sandbox.ledger import record_trial
 from afterwit.sandbox.provenance import Provenance, provenance_of
-from afterwit.sandbox.trials import STOPPED, RunOptions, Trial, run_check
+from afterwit.sandbox.steps import RunOptions
+from afterwit.sandbox.trials import STOPPED, Trial, run_check
 from afterwit.store.evidence import assess_lessons
 from afterwit.store.store import Store
 

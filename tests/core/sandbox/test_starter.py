@@ -3,7 +3,8 @@ import pytest
 from afterwit.exchange.starter import starter_recordings, starter_stories
 from afterwit.model.checks import check_hash
 from afterwit.model.kinds import NODE_KINDS
-from afterwit.sandbox.trials import RunOptions, run_check
+from afterwit.sandbox.steps import RunOptions
+from afterwit.sandbox.trials import run_check
 from tests.support.checks import add_lesson
 
 
