@@ -12,7 +12,7 @@ from msgspec import Struct
 from afterwit.model.errors import Failed
 
 type Signals = dict[str, float]
-type Situation = Literal["varied", "close", "log", "foreign", "failure"]
+type Situation = Literal["varied", "close", "notes", "log", "foreign", "failure"]
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WORDS = "words"
@@ -35,6 +35,12 @@ _SIGNALS: dict[Situation, str] = {
         +meaning_plain_blended +meaning_plain_best +meaning_over_others
         +meaning_is_trouble +words_over_others +word_cosine +headline_coverage +title_repeated
         +cue_words -title_error_missing +pasted_cause_phrases
+    """,
+    # A few lines, against a team's accounts of its own failures: long ones, or many on one part.
+    "notes": """
+        +meaning_whole +meaning_error +meaning_plain_best -meaning_sounds_like_error
+        +shared_words +coverage +symptom_coverage +words_over_others -unexplained_at_length -length
+        -few_lessons +same_error +same_code -other_code -other_language +pasted_cause_phrases
     """,
     # A program's output, against a lesson's error that looks like it.
     "log": """
@@ -75,7 +81,9 @@ class Calibration(Struct, frozen=True):
 
 
 def situations_of(profile: str) -> tuple[Situation, ...]:
-    return ("foreign",) if "multilingual" in profile else ("varied", "close", "log", "failure")
+    if "multilingual" in profile:
+        return ("foreign",)
+    return ("varied", "close", "notes", "log", "failure")
 
 
 def directions(profile: str, situation: Situation) -> dict[str, int]:

@@ -59,7 +59,8 @@ class Match:
             return _CERTAIN
         if self.is_known:
             return max(fit, _KNOWN_AT_LEAST)
-        is_reworded = self.situation == "log" and not self.signals["same_wording"]
+        is_about_errors = self.situation in ("log", "notes")
+        is_reworded = is_about_errors and not self.signals.get("same_wording", True)
         return _likely_at_most(fit) if is_reworded else fit
 
     @property

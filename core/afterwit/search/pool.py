@@ -140,9 +140,16 @@ class Pool:
         lacks_its_cause = has_no_cause and "\n" in query.text and lesson.signature.is_cause
         is_log = query.is_output and (lesson.has_log or lacks_its_cause or query.has_passed)
         is_its_command = has_no_cause and query.program and query.program in lesson.commands
-        if is_log or is_its_command or self._comparison.cause_likeness(lesson) > _LOOK_ALIKE:
+        is_log = is_log or is_its_command or self._comparison.cause_likeness(lesson) > _LOOK_ALIKE
+        # A write-up quotes its error in part and among other symptoms, so lines do not compare.
+        tells_nothing = has_no_cause and ("\n" in query.text or query.has_passed)
+        if is_log and (tells_nothing or query.is_post or not lesson.is_write_up):
             return "log"
-        return "close" if query.is_post or crowding > _CROWDED else "varied"
+        if query.is_post:
+            return "close"
+        if crowding > _CROWDED:
+            return "notes" if lesson.is_write_up or lesson.is_account else "close"
+        return "notes" if lesson.is_write_up else "varied"
 
     def _note_identity(self, match: Match) -> None:
         query, lesson = self.query, match.document

@@ -37,6 +37,8 @@ _TITLE_CHARACTERS = 200
 _TITLE_WEIGHT = 3
 _POST_TOKENS = 256
 _OTHER_TOKENS = 96
+# Nine in ten real solution notes are longer.
+_WRITE_UP_CHARACTERS = 1500
 
 
 def bounded(text: str) -> str:
@@ -243,6 +245,17 @@ class Document:
     def has_log(self) -> bool:
         """Its error is a program's whole output, not a line that someone picked."""
         return "\n" in self.record.error and self.signature.is_cause
+
+    @property
+    def is_write_up(self) -> bool:
+        """A whole document, which has some of any query's words."""
+        is_long = len(self.record.description) > _WRITE_UP_CHARACTERS
+        return is_long and isinstance(self.record, Lesson) and self.record.origin == "imported"
+
+    @property
+    def is_account(self) -> bool:
+        """It tells of a failure, as an answer in an FAQ does not."""
+        return isinstance(self.record, Lesson) and bool(self.record.cause or self.record.error)
 
     @cached_property
     def titled_error_terms(self) -> frozenset[str]:

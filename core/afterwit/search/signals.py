@@ -7,7 +7,7 @@ from functools import cache
 
 from afterwit.search.calibration import Signals, Situation
 from afterwit.search.reading import Document, Query
-from afterwit.search.word_search import Rarity
+from afterwit.search.word_search import SMALLEST_STORE, Rarity
 
 type Telling = Callable[[str], float]
 """How much a term says."""
@@ -26,6 +26,8 @@ class Comparison:
     def __init__(self, query: Query, rarity: Rarity) -> None:
         self.query = query
         self._rarity_of = cache(rarity.of)
+        # Among a few lessons every word is rare, and one of them is always far ahead.
+        self._fewness = math.log(max(SMALLEST_STORE / max(rarity.records, 1), 1))
         self._counted = {
             term: self._rarity_of(term) * (1 + math.log(count))
             for term, count in query.counts.items()
@@ -68,6 +70,10 @@ class Comparison:
             found |= self._causes(lesson)
         if situation != "log":
             found |= self._telling(lesson, telling) if situation == "close" else self._words(lesson)
+        if situation == "notes":
+            found["symptom_coverage"] = self._symptom_coverage(lesson)
+            found["length"] = math.log(max(len(lesson.terms) / _TYPICAL_LENGTH, 1))
+            found["few_lessons"] = self._fewness
         pasted = {f"pasted_{name}": found.get(name, 0) * query.is_output for name in _WHEN_PASTED}
         return found | pasted | {"pasted": float(query.is_output)}
 
@@ -96,6 +102,12 @@ class Comparison:
             found["error_repeated"] = len(error & query.counts.keys()) / (len(error) + 1)
             found["shared_phrases"] = math.log1p(len(query.pairs & lesson.pairs))
         return found
+
+    def _symptom_coverage(self, lesson: Document) -> float:
+        """How much of the query is in what the lesson is known by: its title, error and a cue."""
+        asked, known = set(self.query.terms), lesson.title_terms.union(lesson.error_terms)
+        ways = (known | cue for cue in lesson.cue_terms or [set()])
+        return max(_share(self._rarity_of, asked & way, asked) for way in ways)
 
     def _telling(self, lesson: Document, telling: Telling) -> Signals:
         query, asked, titled = self.query, self.query.counts.keys(), lesson.titled_error_terms

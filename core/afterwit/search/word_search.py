@@ -14,7 +14,7 @@ _POSTINGS = 3000
 _SPARE_ROWS = 200
 _MOST_TERMS = 32
 # A small store says little about how rare a word is, so it counts as part of a larger one.
-_SMALLEST_STORE = 50
+SMALLEST_STORE = 50
 _COMPLETIONS = 3
 
 
@@ -24,7 +24,7 @@ class Rarity(NamedTuple):
 
     def of(self, term: str) -> float:
         """1 for a term that no record has, falling to 0 for one that all have."""
-        records = self.records + _SMALLEST_STORE
+        records = self.records + SMALLEST_STORE
         frequency = min(self.frequencies.get(term, 0), self.records)
         return math.log(records / (frequency + 0.5)) / math.log(2 * records)
 

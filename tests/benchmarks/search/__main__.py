@@ -11,6 +11,7 @@ from tests.benchmarks.search import quality, speed, stores
 
 SECTIONS = {
     "questions": quality.questions,
+    "notes": quality.notes,
     "logs": quality.logs,
     "lessons": quality.lessons,
     "languages": quality.languages,
@@ -19,7 +20,7 @@ SECTIONS = {
     "peers": speed.beside_peers,
 }
 TIMED = {"scale", "peers"}
-PUBLIC = {"questions", "bugs", *TIMED}
+PUBLIC = {"questions", "notes", "bugs", *TIMED}
 
 
 def main():

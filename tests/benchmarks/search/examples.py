@@ -24,6 +24,20 @@ def of_lessons(work, data, profile):
                 yield _example(memory, "lesson", question, weight, sets_silence_of)
 
 
+def of_notes(work, data, profile):
+    """Fitted apart, so that the other formulas need no notes, and stay as they are."""
+    for whole in sets.note_sets(data):
+        variants = [(whole.asked(sets.unrelated(data, whole.name)[::3]), MADE_UP, "")]
+        variants.append((whole.asked(sets.other_logs(whole.name)), MADE_UP, ""))
+        for each in (whole, whole.abridged()):
+            variants += [(each, 1, "notes"), (each.chatty(), MADE_UP, "")]
+            variants += [(each.small(seed), MADE_UP, "") for seed in range(3)]
+        for labelled, *role in variants:
+            with stores.opened(work, labelled, profile) as memory:
+                every = (_example(memory, "lesson", q, *role) for q in labelled.questions)
+                yield from (e.only("notes") for e in every if "notes" in e.situations)
+
+
 def of_failures(work, data, profile):
     unrelated = sets.lesson_set(sets.OWN / "apps").questions[:120:2]
     for labelled in sets.bug_sets(data):

@@ -18,7 +18,9 @@ from tests.benchmarks.search.regression import best_of, fit
 PROFILES = ("english", "spare", "multilingual", "spare-multilingual", WORDS)
 FOLDS = 4
 # The share of unanswerable questions to stay silent on, by situation.
-SILENCE = {"varied": 0.935, "close": 0.91, "log": 0.92, "foreign": 0.98, "failure": 0.95}
+SILENCE = {"varied": 0.935, "close": 0.91, "notes": 0.96, "log": 0.92}
+SILENCE |= {"foreign": 0.98, "failure": 0.95}
+KINDS = {"lesson": examples.of_lessons, "note": examples.of_notes, "failure": examples.of_failures}
 # The share of unrelated ones that get no possibility either.
 NOTHING_POSSIBLE = 0.95
 LOWEST_THRESHOLD = 0.15
@@ -47,6 +49,8 @@ def calibrated(every, profile):
             shares = SILENCE[situation] + np.linspace(-0.01, 0.01, 9)
             needed[situation] = float(np.quantile(highest, shares).mean())
     lowest = min(needed.values())
+    if needed.keys() == {"notes"}:  # it shares the other lessons' threshold
+        lowest = _log_odds(_stored()["profiles"][profile]["varied"]["threshold"])
     threshold = max(round(probability(lowest), 2), LOWEST_THRESHOLD)
     result = {}
     for situation, odds in needed.items():
@@ -65,8 +69,7 @@ def _possible(every, situation, formula):
         if example.is_unrelated and own:
             reached.append(max(nearness(situation, s, formula.log_odds(s)) for s in own))
     if len(reached) < ENOUGH_UNRELATED:
-        odds = np.log(formula.threshold / (1 - formula.threshold))
-        return round(probability(odds - POSSIBLE_WITHIN), 3)
+        return round(probability(_log_odds(formula.threshold) - POSSIBLE_WITHIN), 3)
     return round(float(np.quantile(reached, NOTHING_POSSIBLE)), 3)
 
 
@@ -87,19 +90,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     stores.add_arguments(parser)
     parser.add_argument("--profile", action="append", choices=PROFILES)
-    parser.add_argument("--kind", action="append", choices=("lesson", "failure"))
+    parser.add_argument("--kind", action="append", choices=KINDS)
     options = parser.parse_args()
     with stores.workspace(options.work) as work, stores.embedding_once(work):
         for profile in options.profile or PROFILES:
-            for kind in options.kind or ("lesson", "failure"):
-                if kind == "lesson" or "multilingual" not in profile:
-                    gather = examples.of_lessons if kind == "lesson" else examples.of_failures
-                    if every := list(gather(work, options.data, profile)):
-                        made_from = _sets_used(options.data, profile, kind)
-                        _save(profile, calibrated(every, profile), made_from)
+            for kind in options.kind or KINDS:
+                if kind != "lesson" and "multilingual" in profile:
+                    continue
+                if every := list(KINDS[kind](work, options.data, profile)):
+                    made_from = _sets_used(options.data, profile, kind)
+                    _save(profile, calibrated(every, profile), made_from)
 
 
 def _sets_used(data, profile, kind):
+    if kind == "note":
+        return ("notes",)
     if kind == "failure":
         return tuple(f"bugs/{labelled.name}" for labelled in sets.bug_sets(data))
     if "multilingual" in profile:
@@ -109,13 +114,13 @@ def _sets_used(data, profile, kind):
 
 
 def _save(profile, formulas, made_from):
-    stored = msgspec.json.decode(WEIGHTS_FILE.read_bytes())
+    stored = _stored()
     own = stored["profiles"].setdefault(profile, {})
     for situation, formula in formulas.items():
         print(profile, situation, formula, flush=True)
         own[situation] = replace(formula, fitted_on=made_from)
-    if "varied" in formulas and "close" not in formulas and "close" in own:
-        own["close"] = _at_threshold(own["close"], formulas["varied"].threshold)
+    for kept in own.keys() & {"close", "notes"} - formulas.keys() if "varied" in formulas else ():
+        own[kept] = _at_threshold(own[kept], formulas["varied"].threshold)
     draft = WEIGHTS_FILE.with_suffix(".draft")
     draft.write_bytes(msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
     draft.replace(WEIGHTS_FILE)
@@ -123,8 +128,16 @@ def _save(profile, formulas, made_from):
 
 def _at_threshold(kept, threshold):
     """A formula that was not refitted decides as before under the new threshold."""
-    old, new = (np.log(share / (1 - share)) for share in (kept["threshold"], threshold))
-    return kept | {"bias": round(float(kept["bias"] + new - old), 3), "threshold": threshold}
+    bias = kept["bias"] + _log_odds(threshold) - _log_odds(kept["threshold"])
+    return kept | {"bias": round(bias, 3), "threshold": threshold}
+
+
+def _log_odds(share):
+    return float(np.log(share / (1 - share)))
+
+
+def _stored():
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes())
 
 
 if __name__ == "__main__":

@@ -58,6 +58,24 @@ def questions(options, work):
     yield _reliability("questions", pooled)
 
 
+def notes(options, work):
+    whole, rows = sets.note_sets(options.data), []
+    for name, every in {"whole": whole, "abridged": [one.abridged() for one in whole]}.items():
+        methods = {NAMES[p]: _asked(options, work, every, p, kind="note") for p in options.profiles}
+        yield _reliability(f"notes, {name}", methods[NAMES[options.profiles[0]]])
+        for method, r in (methods | _peers(options, work, every, 0.95)).items():
+            rows.append((name, method, _found(r), _silent(r), _reached(r), _first(r)))
+    yield "Real notes", ("Notes", "Method", "Found", "Silent", "Reached", "First"), rows
+    harder = {
+        "Stores of 5 notes": [one.small(seed) for one in whole for seed in range(3, 6)],
+        "A question amid three unrelated sentences": [one.chatty() for one in whole],
+        "Other programs' logs": [one.asked(sets.other_logs(one.name)) for one in whole],
+    }
+    asked = {k: _asked(options, work, v, ranks=False, kind="note") for k, v in harder.items()}
+    rows = [(name, _found(results), _silent(results)) for name, results in asked.items()]
+    yield "Notes, harder cases", ("Case", "Found", "Silent"), rows
+
+
 def logs(options, work):
     rows, pooled = [], []
     for labelled in sets.log_sets():
@@ -113,9 +131,9 @@ def bugs(options, work):
     yield "Real duplicates", ("Set", "Method", "In the top 5", "First"), rows
 
 
-def _asked(options, work, every, profile=None, *, ranks=True):
+def _asked(options, work, every, profile=None, *, ranks=True, kind="lesson"):
     profile = profile or options.profiles[0]
-    fold_of, by_fold = _held_out(work, options.data, profile)
+    fold_of, by_fold = _held_out(work, options.data, profile, kind)
     results = []
     for labelled in every:
         with stores.opened(work, labelled, profile) as memory:
@@ -130,8 +148,8 @@ def _asked(options, work, every, profile=None, *, ranks=True):
 
 
 @cache
-def _held_out(work, data, profile):
-    every = list(examples.of_lessons(work, data, profile))
+def _held_out(work, data, profile, kind):
+    every = list(fit.KINDS[kind](work, data, profile))
     fold_of = fit.folds_of(example.subject for example in every)
     return fold_of, [
         fit.calibrated([e for e in every if fold_of[e.subject] != fold], profile)

@@ -1,6 +1,7 @@
 """Fits a `Formula` for each situation to labelled candidates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class Example:
     """It has a say in how sure the answers are, but none in their order."""
     sets_silence_of: str = ""
     is_unrelated: bool = False
+
+    def only(self, situation):
+        kept = [own == situation for own in self.situations]
+        names = ("signals", "situations", "right")
+        return replace(self, **{name: [*compress(getattr(self, name), kept)] for name in names})
 
 
 def fit(examples, profile):

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import textwrap
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,8 @@ WRITTEN = ("reference", "services", "apps", "tools")
 LOGS = ("logs", "more-logs", "hard-logs")
 SMALL_STORE = 5
 CONFIRMED = 3
+ABRIDGED = 250
+ABRIDGED_FIELDS = ("id", "title", "component", "error", "cause", "rule")
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,14 @@ class LabelledSet:
         asked = tuple(q for q in left if not q.relevant or q.relevant & cues.keys())
         return LabelledSet(f"{self.name}-confirmed{seed}", records, asked)
 
+    def abridged(self):
+        """Each note cut to the few lines that someone would have typed into a form."""
+        records = tuple(
+            {name: textwrap.shorten(record.get(name, ""), ABRIDGED) for name in ABRIDGED_FIELDS}
+            for record in self.records
+        )
+        return replace(self, name=f"{self.name}-abridged", records=records)
+
     def by_title(self):
         return self.asked(replace(q, text=q.text.partition("\n")[0]) for q in self.questions)
 
@@ -113,7 +124,15 @@ def log_sets():
 
 
 def question_sets(data):
-    files = sorted(data.glob("questions/*/lessons.jsonl")) if data else ()
+    return _public_sets(data, "questions")
+
+
+def note_sets(data):
+    return _public_sets(data, "notes")
+
+
+def _public_sets(data, folder):
+    files = sorted(data.glob(f"{folder}/*/lessons.jsonl")) if data else ()
     return [lesson_set(file.parent) for file in files]
 
 
@@ -135,6 +154,14 @@ def unrelated(data, subject):
     reports = [q for file in folders for q in _questions(file.parent)]
     texts = (question.text for question in (*easy[::2], *reports[::4]))
     return [Question(text, "unrelated", frozenset(), subject) for text in texts]
+
+
+def other_logs(subject):
+    """Real output of small programs that have nothing to do with the subject."""
+    texts = [question.text for each in log_sets() for question in each.questions]
+    return [
+        Question(t, "other", frozenset(), subject) for t in random.Random(subject).sample(texts, 40)
+    ]
 
 
 def _questions(folder):

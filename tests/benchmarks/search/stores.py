@@ -17,7 +17,7 @@ from afterwit.search.models.install import install
 
 
 def add_arguments(parser):
-    parser.add_argument("--data", type=Path, help="holds the public questions/ and bugs/")
+    parser.add_argument("--data", type=Path, help="holds the public questions/, notes/ and bugs/")
     parser.add_argument("--work", type=Path, help="keeps the stores, to embed them only once")
 
 

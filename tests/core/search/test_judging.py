@@ -61,6 +61,45 @@ def test_a_products_own_words_make_no_match_but_a_possibility(faq, memory, recal
     assert recalled(post) == ["bank"]
 
 
+def test_a_typed_symptom_finds_its_account_among_others_of_one_product(store, recalled):
+    accounts = {
+        "sync": ("Ledgerly bank sync skips pages", "Transactions missing", "An offset shifted."),
+        "tax": ("Ledgerly rounds tax on each line", "Invoice total off by a cent", "Floats."),
+        "close": ("Ledgerly closes the month in UTC", "Entries in the wrong month", "No zone."),
+        "mail": ("Ledgerly mails reminders twice", "Duplicate reminder", "The job is retried."),
+        "lock": ("Ledgerly reconciliation deadlocks", "Reconciling hangs", "Two lock orders."),
+    }
+    lessons = {
+        key: Lesson(title=title, error=error, cause=cause, rule=f"Test Ledgerly for it. {cause}")
+        for key, (title, error, cause) in accounts.items()
+    }
+    add(store, **lessons)
+
+    assert recalled("the invoice is one cent too high") == ["tax"]
+    assert recalled("add a dark theme to the Ledgerly invoice screen") == []
+
+
+def test_a_write_up_is_likely_and_no_more_for_an_error_that_it_does_not_quote(
+    store, ids, memory, recalled
+):
+    symptoms = "ZplError when the bays run their morning batch\nThe print queue grows"
+    note = Lesson(
+        title="Long street names made shipping labels too wide to print",
+        error=symptoms,
+        cause="The label grew with the address, past the width of the print head.",
+        rule="Wrap the address to the width of the print head.",
+        description=f"{symptoms}\n" + "We looked through the warehouse's logs for a day. " * 40,
+        origin="imported",
+    )
+    add(store, note=note)
+    pasted = "job 7 rejected by bay2\nZplError: shipping label too wide for the print head"
+
+    (found,) = memory.recall({"text": pasted}).lessons
+
+    assert found.source_id == "note" and found.relevance_score < 0.9
+    assert recalled("job 7 rejected by bay2\nAuthError: the carrier token expired") == []
+
+
 def test_an_unrelated_query_gets_no_possibility(faq, ids, memory):
     answer = memory.recall({"text": "center a div"})
     assert (answer.lessons, answer.possible) == ((), ())
