@@ -18,8 +18,10 @@ from afterwit.model.environments import (
     suggest_versions,
 )
 from afterwit.model.nodes import Lesson, Outcome, Tier
+from afterwit.model.past_fixes import HARVEST_SOURCE
 
 _START = {"imported": 0.4, "reported": 0.5}
+_ORIGINS = {"imported": "Taken from a document", "reported": "Reported by a person or an agent"}
 _START_WEIGHT = 2.0
 _RUN_WEIGHT = 2.0
 _REPORT_WEIGHT = 0.5
@@ -125,11 +127,7 @@ def _steps(
 ) -> list[tuple[str, float]]:
     """Each influence, with the confidence once it is taken into account."""
     value = _START[lesson.origin]
-    origin = (
-        "Taken from a document"
-        if lesson.origin == "imported"
-        else "Reported by a person or an agent"
-    )
+    origin = "Taken from a commit" if lesson.source == HARVEST_SOURCE else _ORIGINS[lesson.origin]
     steps = [(origin, value)]
     in_favour = value * _START_WEIGHT + _weight(supporting)
     total = _START_WEIGHT + _weight(supporting)

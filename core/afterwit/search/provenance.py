@@ -9,6 +9,7 @@ from afterwit.search.answers import FailureBehind, ProvingRun
 from afterwit.store.log import EACH, listed
 from afterwit.store.steering import is_vouched_for, may_steer
 from afterwit.store.store import Store
+from afterwit.text.errors import cause_lines
 
 _ERROR_CHARACTERS = 300
 _PREVENTED = "FROM edges CROSS JOIN records ON id = target WHERE type = 'PREVENTS'"
@@ -36,9 +37,15 @@ def failure_behind(store: Store, lesson_id: str) -> FailureBehind | None:
     return FailureBehind(
         id=first.id,
         title=title,
-        error=error[:_ERROR_CHARACTERS],
+        error=_shortened(error),
         occurrences=occurrences_of(store, [lesson_id]).get(lesson_id, 1),
     )
+
+
+def _shortened(error: str) -> str:
+    """A trace says last what went wrong, so its start alone would say nothing."""
+    causes = cause_lines(error) if len(error) > _ERROR_CHARACTERS else ()
+    return ("\n".join(causes) or error)[:_ERROR_CHARACTERS]
 
 
 def proving_runs(store: Store, lesson_id: str) -> tuple[ProvingRun, ...]:

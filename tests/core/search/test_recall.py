@@ -100,6 +100,16 @@ def test_error_of_a_later_recurrence_finds_the_lesson(ids, store, memory):
     assert {"same error", "happened 4 times"} <= set(lesson.retrieval_reasons)
 
 
+def test_the_failure_behind_a_lesson_keeps_the_last_line_of_a_long_trace(ids, store, memory):
+    frames = '  File "app/server.py", line 12, in start\n    listen(port)\n' * 20
+    error = f"Traceback (most recent call last):\n{frames}OSError: the socket is bound already"
+    add(store, first=Failure(error=error, prevented_by=(ids["port"],)))
+
+    (lesson,) = memory.recall({"text": PORT_ERROR}).lessons
+
+    assert lesson.failure.error == "OSError: the socket is bound already"
+
+
 def test_children_collapse_only_into_an_approved_parent(store, memory, recalled):
     parent = add(store, parent=Lesson(title="Release what you hold", rule="Free it on exit."))
     other = replace(LESSONS["port"], cause="Two workers bind it.", rule="Share one listener.")
