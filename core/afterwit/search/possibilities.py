@@ -38,7 +38,7 @@ def possibilities(
     mode: str,
     unsolved: Pool | None,
 ) -> tuple[Possibility, ...]:
-    """Near misses among the `others`, and unsolved failures that match, the likeliest first."""
+    """Near misses among the `others` and the unsolved failures, the likeliest first."""
     if mode == "exact" or any(match.relevance >= _SURE for match in matched):
         return ()
     near = distinct([match for match in others if match.is_possible], besides=matched)
@@ -70,5 +70,5 @@ def _matching(
     return [
         match
         for match in (ranker.ranked(pool, by_meaning=by_meaning) if pool.records else ())
-        if match.relevance >= match.threshold and not is_elsewhere(match.stored.record.project)
+        if match.is_possible and not is_elsewhere(match.stored.record.project)
     ]

@@ -111,6 +111,8 @@ def test_a_label_counts_with_a_word_beside_it(memory, tmp_path, label):
         "## Lessons learned\n### What went well\n- We were paged.\n### What went wrong\n- Slow.",
         "## Lessons learned\n**What went well**\n\nThe page came at once.",
         "## Solution\nTBD",
+        "## Solution (superseded in May)\nKeep both copies in step.",
+        "## Fix (didn't work)\nRestart the server.",
         "## Fix\nSee https://example.com/a and #412.",
         "## Fix\nThis was resolved by:",
         "## Solution architecture\nIt has three queues.",

@@ -64,8 +64,12 @@ PROBLEM = re.compile(
 _PATTERNS = {role: re.compile(names) for role, names in _LABELS.items()}
 _QUALIFIERS = re.compile(
     r"\b(?:\d+|the|our|root|key|main|likely|possible|probable|recommended|suggested|permanent"
-    r"|actual|final|quick|long term|common|general|reusable|working|implemented|applied)\b"
+    r"|actual|final|quick|long term|common|current|general|reusable|working|implemented|applied)\b"
     r"|^[一二三四五六七八九]\b|(?<=tion )steps$"
+)
+_WITHDRAWN = re.compile(
+    r"(?i)\((?:superseded|obsolete|outdated|deprecated|rejected|reverted|abandoned|failed|wrong"
+    r"|did(?: not|n['’]t) work)\b"
 )
 _LABELLED_LINE = re.compile(
     r"[>|\s]*(?P<bold>\*\*|__)?(?P<label>[^:：|*\n]{1,60}?)(?(bold)[:：]?(?P=bold))"
@@ -105,7 +109,8 @@ def role_of(label: str) -> Role | None:
     names = re.split(r"(?i) and | or |[&/,]", re.sub(r"\([^()]*\)", "", label[:100]))
     bare = [" ".join(_QUALIFIERS.sub("", english_words(name)).split()) for name in names]
     roles = [next((r for r, p in _PATTERNS.items() if p.fullmatch(name)), None) for name in bare]
-    return next(role for role in _LABELS if role in roles) if all(roles) else None
+    role = next(role for role in _LABELS if role in roles) if all(roles) else None
+    return "rejected" if role in ("lesson", "fix") and _WITHDRAWN.search(label[:100]) else role
 
 
 def heading_role(heading: str) -> Role | None:
