@@ -16,12 +16,15 @@ _FOREIGN_WORDS = """
     bij een geen het maar naar niet op te van voor wordt
 """
 _FOREIGN = frozenset(_FOREIGN_WORDS.split())
+_HALF_TYPED = 4
 
 
 def is_foreign(text: str) -> bool:
     words = [word.strip(".,:;!?¿¡()\"'") for word in text[:2000].lower().split()]
     english = sum(word in FUNCTION_WORDS and len(word) > 2 for word in words)
     marked = sum(word in _FOREIGN or bool(re.search(r"[^\W\x00-\x7f]", word)) for word in words)
+    # A short last word may be half typed, and "de" for "deadlock" must not load a second model.
+    marked -= any(word in _FOREIGN and len(word) <= _HALF_TYPED for word in words[-1:])
     # Scripts without spaces say a sentence in what splits as one word.
     marked += len(re.findall(r"[^\W\x00-\u036f]", text[:2000])) // 3
     return marked > english and marked * 10 >= len(words)
