@@ -85,6 +85,26 @@ def test_two_write_ups_of_one_failure_are_duplicates(memory, tmp_path):
     assert memory.review.items("generalization") == []
 
 
+def test_a_short_lesson_in_other_words_is_a_duplicate(memory, tmp_path):
+    first = {
+        "title": "A new provider major version arrives on init",
+        "error": 'Error: Unsupported argument: An argument named "acl" is not expected here.',
+        "cause": "The providers had no version constraint and the lock file was ignored.",
+        "rule": "Constrain provider versions and commit .terraform.lock.hcl.",
+    }
+    second = {
+        "title": "terraform init pulled a breaking provider release",
+        "cause": "Providers were not pinned and no lock file was checked in.",
+        "rule": "Pin provider versions and check in the lock file.",
+    }
+    both = (each | {"component": "Terraform"} for each in (first, second))
+    add_all(memory, "stacking", "yaml", "packet")
+    bring_in(memory, write_lessons(tmp_path / "lessons.jsonl", *both))
+
+    assert len(only(memory, "duplicate").lessons) == 2
+    assert memory.review.items("generalization") == []
+
+
 def test_two_faults_in_one_part_are_proposed_only_if_their_causes_agree(memory, tmp_path):
     def told(name, symptom, cause):
         title = f"The nightly invoice export {symptom}"

@@ -42,7 +42,7 @@ _LEAST_STRENGTH_ACROSS = 0.2
 _RULE_WEIGHT_ACROSS = 0.25
 _PLAINLY_CLOSE = 0.6
 
-_SAME_TECHNOLOGY = 0.8
+_SAME_TECHNOLOGY = 0.7
 _SAME_ERROR = 0.6
 _SAME_CAUSE = 0.55
 _SAME_CAUSE_IN_WORDS = 0.4
@@ -53,6 +53,7 @@ _SAME_LESSON_IF_SO_WORDED = 0.75
 _SAME_SUBJECT = 0.65
 _RETOLD = 0.52
 _RETOLD_WITHOUT_A_CAUSE = 0.45
+_RETOLD_BRIEFLY = 0.42
 # Lessons and rules that are less alike than this are about different things, whatever they negate.
 _OPPOSABLE = 0.26
 _OPPOSABLE_RULES = 0.7
@@ -117,6 +118,7 @@ def _relations(lessons: list[Lesson], pairs: _Pairs) -> tuple[dict[Relation, Fla
     retold = np.where(
         explained, pairs.same_subject & (strengths >= _RETOLD), strengths >= _RETOLD_WITHOUT_A_CAUSE
     )
+    retold |= plain & ~across & ~pairs.look_alike & (strengths >= _RETOLD_BRIEFLY)
     duplicate = pairs.duplicate | (retold & troubled & ~_same(map(page_of, lessons), first, second))
     opposite = duplicate | (strengths >= _OPPOSABLE) | (pairs.rules >= _OPPOSABLE_RULES)
     opposite[opposite] = [
