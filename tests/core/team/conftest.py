@@ -4,13 +4,6 @@ from tests.support.falkor import Server
 from tests.support.teams import Crew
 
 
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """One for all the tests that leave it running, as teams can share a server."""
-    with Server(tmp_path_factory.mktemp("falkordb")) as started:
-        yield started
-
-
 @pytest.fixture
 def own_server(tmp_path):
     with Server(tmp_path / "falkordb") as started:

@@ -6,17 +6,10 @@ from PySide6.QtTest import QTest
 from afterwit_desktop.inbox import herald
 from afterwit_desktop.shell.tray import Tray
 from tests.support.curating import LESSONS, add, add_all, lesson, recalled
-from tests.support.falkor import Server
 from tests.support.teams import Crew, share
 
 ERROR = "psycopg2.errors.LockNotAvailable: canceling statement due to lock timeout on orders"
 RULE = "Create indexes on live tables with CONCURRENTLY, outside a transaction."
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("falkordb")) as started:
-        yield started
 
 
 @pytest.fixture
