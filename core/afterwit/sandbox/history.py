@@ -10,6 +10,7 @@ from afterwit.model.errors import NotFound
 from afterwit.model.nodes import Attempt, Outcome
 from afterwit.model.records import Stored
 from afterwit.sandbox.jobs import RunStatus
+from afterwit.search.word_index import time_of
 from afterwit.store.store import Store
 
 CURRENT_STEP = "current"
@@ -76,7 +77,7 @@ def is_regressed(store: Store, lesson_id: str) -> bool:
 
 def compare_runs(store: Store, one: str, other: str) -> Comparison:
     attempts = [store.resolve(reference, Attempt) for reference in (one, other)]
-    runs = _described(store, sorted(attempts, key=lambda each: (_time_of(each), each.row)))
+    runs = _described(store, sorted(attempts, key=lambda each: (time_of(each), each.row)))
     if len(runs) < 2:
         raise NotFound("Only runs with a recorded outcome can be compared. Pick two of those.")
     earlier, later = runs
@@ -95,10 +96,6 @@ def text_diff(before: str, after: str, old_name: str, new_name: str) -> str:
         before.splitlines(), after.splitlines(), old_name, new_name, lineterm=""
     )
     return "".join(f"{line}\n" for line in lines)
-
-
-def _time_of(attempt: Stored[Attempt]) -> float:
-    return attempt.record.occurred_at or attempt.created_at
 
 
 def _current_verdict(attempt: Attempt) -> CurrentVerdict | None:
@@ -138,7 +135,7 @@ def _described(store: Store, attempts: list[Stored[Attempt]]) -> list[PastRun]:
                 lesson=next(iter(about), ""),
                 step=attempt.step,
                 command=attempt.command,
-                at=_time_of(stored),
+                at=time_of(stored),
                 by=agent.record.title if agent else store.name_of(stored.author),
                 status=RunStatus(outcome.status),
                 exit_code=outcome.exit_code,

@@ -15,6 +15,8 @@ _READ_CHARACTERS = 4_000
 
 def cause_overlap(lessons: Sequence[Lesson], first: Indexes, second: Indexes) -> list[float]:
     """The TF-IDF cosine of each pair's causes. Code is left out: it says where, and not why."""
+    if not len(first):
+        return []
     counts = [Counter(terms(without_code(one.cause[:_READ_CHARACTERS]))) for one in lessons]
     holders = Counter(term for own in counts for term in own)
     rarity = {term: math.log((len(lessons) + SMOOTHING) / n) for term, n in holders.items()}
