@@ -7,10 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from afterwit import Memory
 from afterwit.search.models.runtime import Runtime
-from tests.support.falkor import Server
 from tests.support.startup import sitecustomize
 
-pytest_plugins = ["tests.support.command_line", "tests.support.gemini"]
+pytest_plugins = ["tests.support.command_line", "tests.support.falkor", "tests.support.gemini"]
 
 settings.register_profile(
     "afterwit",
@@ -88,10 +87,3 @@ def user_folder(tmp_path, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME"):
         monkeypatch.delenv(name, raising=False)
     return folder
-
-
-@pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """One for all the tests that leave it running, as teams can share a server."""
-    with Server(tmp_path_factory.mktemp("falkordb")) as started:
-        yield started

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 import psutil
+import pytest
 import redis
 from falkordb import FalkorDB
 
@@ -95,3 +96,10 @@ def until(is_so):
             if is_so():
                 return
         time.sleep(0.02)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One for all the tests that leave it running, as teams can share a server."""
+    with Server(tmp_path_factory.mktemp("falkordb")) as started:
+        yield started
